@@ -1,0 +1,1 @@
+"""Speaker recognition for people who enrol in one language and speak another."""

@@ -1,0 +1,63 @@
+"""How a module adds its subcommands, and the options that several of them share."""
+
+import argparse
+import inspect
+from collections.abc import Callable
+
+from spkgmm.parallel import SCHEDULER_VARIABLE
+
+Handler = Callable[[argparse.Namespace], None]
+
+
+class Commands:
+    """The subcommands of one parser. Handlers import heavy modules themselves, to start fast."""
+
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._parsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def add(self, name: str, handler: Handler, *, jobs: bool = False) -> argparse.ArgumentParser:
+        """Add a subcommand, described by its handler's docstring."""
+        description = inspect.getdoc(handler) or ""
+        parser = self._parsers.add_parser(
+            name,
+            help=description.partition("\n")[0],
+            description=description,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        parser.set_defaults(handler=handler, shares_work=jobs, scheduler=None)
+        shared = parser.add_argument_group("shared options")
+        jobs_help = "parallel jobs (default: all cores)" if jobs else argparse.SUPPRESS
+        shared.add_argument("--nj", type=positive_int, metavar="N", help=jobs_help)
+        if jobs:
+            shared.add_argument(
+                "--scheduler",
+                metavar="ADDRESS",
+                help=f"run on this Dask scheduler (default: ${SCHEDULER_VARIABLE})",
+            )
+        shared.add_argument(
+            "--no-commands",
+            action="store_true",
+            help="refuse the shell commands in specifiers and scp files",
+        )
+        return parser
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def probability(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not between 0 and 1")
+    return float(text)
+
+
+def add_skip_bad(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--skip-bad",
+        action="store_true",
+        help="go on without unusable items, and list them beside the output",
+    )

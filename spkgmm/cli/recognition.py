@@ -1,0 +1,5 @@
+from spkgmm.cli.commands import Commands
+
+
+def register(commands: Commands) -> None:
+    pass

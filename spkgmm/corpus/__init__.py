@@ -1,0 +1,1 @@
+"""Audio files, Lhotse manifests and the layouts of corpora."""

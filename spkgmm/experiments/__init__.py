@@ -1,0 +1,1 @@
+"""Protocols, and the runner that crosses them with systems."""

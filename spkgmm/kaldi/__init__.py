@@ -1,0 +1,1 @@
+"""Kaldi's file formats: tables, archives, data directories, conf files and GMMs."""

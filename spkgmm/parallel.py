@@ -1,0 +1,125 @@
+"""All parallel work: joblib on local cores or on a Dask cluster, with tqdm progress."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from spkgmm.errors import SpkgmmError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+SCHEDULER_VARIABLE = "SPKGMM_SCHEDULER"
+CONNECT_SECONDS = 5
+WORKER_WAIT_SECONDS = 600  # a batch queue can take minutes to start the first worker
+
+
+@dataclass(frozen=True)
+class _Pool:
+    jobs: int
+    on_cluster: bool
+
+
+_pool: ContextVar[_Pool | None] = ContextVar("pool", default=None)
+
+
+@contextmanager
+def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """Share the work inside the block among `jobs` cores (default: all), or a Dask cluster.
+
+    Outside any such block, and inside a task, work runs in the calling process.
+    """
+    if jobs is None and scheduler is None and _pool.get() is not None:
+        yield
+        return
+    if jobs is not None and jobs < 1:
+        raise SpkgmmError(f"the number of jobs is {jobs}; give 1 or more")
+    scheduler = scheduler or os.environ.get(SCHEDULER_VARIABLE)
+    with ExitStack() as stack:
+        if scheduler:
+            _connect(scheduler, stack)
+        stack.callback(_pool.reset, _pool.set(_Pool(jobs or _cores(), bool(scheduler))))
+        yield
+
+
+def run(
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    label: str | None = None,
+    *,
+    small: bool = False,
+) -> Iterator[Result]:
+    """Yield `function(task)` in task order, with a progress bar named `label`.
+
+    A task may run twice when a cluster loses a worker. `small` says that the whole job takes
+    about a second, which is less than starting local workers would cost.
+    """
+    pool = _pool.get()
+    if pool is None or (not pool.on_cluster and (small or min(pool.jobs, len(tasks)) < 2)):
+        results: Iterator[Result] = (_alone(function, task) for task in tasks)
+    else:
+        results = _shared_out(function, tasks, pool)
+    return progress(results, len(tasks), label) if label and pool else results
+
+
+def progress(items: Iterator[Result], total: int, label: str) -> Iterator[Result]:
+    """Show a bar once work has taken a second; seldom redrawn when it goes to a log."""
+    start = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if done < total and time.monotonic() - start > 1:
+            from tqdm import tqdm
+
+            interval = 0.2 if sys.stderr.isatty() else 5
+            yield from tqdm(items, label, total, leave=False, initial=done, mininterval=interval)
+            return
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _alone(function: Callable[[Task], Result], task: Task) -> Result:
+    token = _pool.set(None)
+    try:
+        return function(task)
+    finally:
+        _pool.reset(token)
+
+
+def _shared_out(
+    function: Callable[[Task], Result], tasks: Sequence[Task], pool: _Pool
+) -> Iterator[Result]:
+    import joblib
+
+    local: dict[str, Any] = {"backend": "loky", "n_jobs": pool.jobs, "inner_max_num_threads": 1}
+    cluster = {"backend": "dask", "n_jobs": -1, "wait_for_workers_timeout": WORKER_WAIT_SECONDS}
+    with joblib.parallel_config(**(cluster if pool.on_cluster else local)):
+        share = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)
+    try:
+        yield from share(joblib.delayed(function)(task) for task in tasks)
+    except joblib.externals.loky.BrokenProcessPool as error:
+        raise SpkgmmError("a worker died, probably out of memory; lower --nj") from error
+
+
+def _connect(scheduler: str, stack: ExitStack) -> None:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise SpkgmmError(
+            "a scheduler needs Dask; run `pip install 'dask[distributed]'`"
+        ) from error
+    try:
+        stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
+    except (OSError, ValueError) as error:
+        raise SpkgmmError(
+            f"no Dask scheduler answers at {scheduler}; start one, or unset "
+            f"{SCHEDULER_VARIABLE} (see cmd.sh) to work on this machine"
+        ) from error

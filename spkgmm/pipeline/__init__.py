@@ -1,0 +1,1 @@
+"""One function per step, from paths to paths."""

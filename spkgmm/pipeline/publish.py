@@ -1,0 +1,71 @@
+"""Outputs that appear whole or not at all: write beside the target, then rename."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from spkgmm.errors import SpkgmmError
+
+_SCRATCH_PREFIX = f".partial-{os.uname().nodename}-"
+
+
+@contextmanager
+def scratch(parent: Path) -> Iterator[Path]:
+    """A temporary folder in `parent`, which cluster workers can reach as they reach the output."""
+    parent = parent.absolute()
+    parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(parent)
+    prefix = f"{_SCRATCH_PREFIX}{os.getpid()}-"
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True) as name:
+        yield Path(name)
+
+
+@contextmanager
+def publish_file(target: Path) -> Iterator[Path]:
+    """Yield a path to write, which replaces `target` if the block succeeds."""
+    if target.is_dir():
+        raise SpkgmmError(f"{target} is a folder; name a file to write")
+    if target.exists() and not target.is_file():
+        yield target  # a device or named pipe cannot be replaced
+        return
+    target = target.resolve()
+    with scratch(target.parent) as folder:
+        yield folder / target.name
+        (folder / target.name).replace(target)
+
+
+@contextmanager
+def publish_folder(target: Path, marker: str) -> Iterator[Path]:
+    """Yield an empty folder, which replaces `target` if the block succeeds.
+
+    An existing `target` is replaced only when it is empty or holds the file `marker`, which
+    shows that it is an earlier output of the same kind.
+    """
+    if target.exists() and not (target / marker).exists() and not _is_empty_folder(target):
+        raise SpkgmmError(f"{target} exists and has no {marker}; name a new or empty folder")
+    target = target.resolve()
+    with scratch(target.parent) as folder:
+        (folder / "new").mkdir()
+        yield folder / "new"
+        if target.exists():
+            target.rename(folder / "old")
+        (folder / "new").rename(target)
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """Delete the scratch folders of this machine's killed runs."""
+    for folder in parent.glob(f"{_SCRATCH_PREFIX}*"):
+        process = folder.name.removeprefix(_SCRATCH_PREFIX).partition("-")[0]
+        try:
+            os.kill(int(process), 0)
+        except ProcessLookupError:
+            shutil.rmtree(folder, ignore_errors=True)
+        except (PermissionError, ValueError):
+            continue

@@ -1,0 +1,1 @@
+"""Front ends and back ends behind one train, enrol and score interface."""
