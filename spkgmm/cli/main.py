@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from spkgmm import parallel
-from spkgmm.cli import corpus, datadir, evaluation, exchange, features, recipe, recognition
+from spkgmm.cli import corpus, datadir, evaluation, exchange, experiments, features, recognition
 from spkgmm.cli.commands import Commands
 from spkgmm.errors import SpkgmmError
 from spkgmm.version import VERSION
@@ -22,7 +22,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"spkgmm {VERSION}")
     commands = Commands(parser)
-    for group in (corpus, features, recognition, evaluation, recipe, datadir, exchange):
+    for group in (corpus, features, recognition, evaluation, experiments, datadir, exchange):
         group.register(commands)
     return parser
 
