@@ -102,7 +102,7 @@ def _shared_out(
     local: dict[str, Any] = {"backend": "loky", "n_jobs": pool.jobs, "inner_max_num_threads": 1}
     cluster = {"backend": "dask", "n_jobs": -1, "wait_for_workers_timeout": WORKER_WAIT_SECONDS}
     with joblib.parallel_config(**(cluster if pool.on_cluster else local)):
-        share = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)
+        share = joblib.Parallel(return_as="generator", batch_size=1)
     try:
         yield from share(joblib.delayed(function)(task) for task in tasks)
     except joblib.externals.loky.BrokenProcessPool as error:
