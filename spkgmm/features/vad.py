@@ -1,0 +1,43 @@
+"""Voice activity from frame energies."""
+
+import numpy as np
+
+from spkgmm.arrays import Bools, Floats
+from spkgmm.features.options import EnergyVadOptions
+
+NATS_PER_DB = np.log(10) / 10
+SILENCE = 1.0  # log energy under which a frame is digital silence, or nearly so
+SPEECH_RANGE_DB = 6.0  # steady noise varies by less
+SMOOTHING_FRAMES = 9  # shorter than a syllable, longer than a click or a beat of hum
+
+
+def energy_vad(log_energy: Floats, options: EnergyVadOptions) -> Bools:
+    """Kaldi's compute-vad: which of the frames (T,) are loud, or have loud neighbours."""
+    if not len(log_energy):
+        return np.zeros(0, bool)
+    mean = float(log_energy.sum(dtype=np.float64)) / len(log_energy)
+    loud = log_energy > options.vad_energy_threshold + options.vad_energy_mean_scale * mean
+    context = options.vad_frames_context
+    if not context:
+        return loud
+    neighbours = _window_sums(np.ones_like(loud), context)
+    return _window_sums(loud, context) >= neighbours * np.float32(options.vad_proportion_threshold)
+
+
+def holds_speech(log_energy: Floats) -> bool:
+    """Whether the level (T,) rises and falls as syllables do; not so for silence, hum or hiss.
+
+    Digital silence is ignored, and a running median removes clicks. Any other sound whose
+    level varies, such as music, passes.
+    """
+    audible = log_energy[log_energy > SILENCE]
+    if len(audible) < 2 * SMOOTHING_FRAMES:
+        return False
+    windows = np.lib.stride_tricks.sliding_window_view(audible, SMOOTHING_FRAMES)
+    levels = np.sort(np.sort(windows)[:, SMOOTHING_FRAMES // 2])
+    quiet, loud = levels[len(levels) // 20], levels[-SMOOTHING_FRAMES // 2]
+    return bool(loud - quiet > SPEECH_RANGE_DB * NATS_PER_DB)
+
+
+def _window_sums(flags: Bools, context: int) -> Floats:
+    return np.convolve(flags, np.ones(2 * context + 1, np.float32))[context:-context]
