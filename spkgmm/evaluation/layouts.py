@@ -81,13 +81,13 @@ def _has_value(fields: list[str]) -> bool:
 
 
 def _ways_to_split(head: list[str]) -> list[tuple[str, list[list[str]]]]:
-    """Each separator with its rows of the usual width; last, those that leave spaces in ids."""
+    """Each separator with its rows of the usual width; last, any leaving quotes or spaces."""
     ways = []
     for separator in SEPARATORS:
         if rows := [fields for line in head if (fields := split_fields(line, separator))]:
             width = mode(map(len, rows))
             ways.append((separator, [row for row in rows if len(row) == width]))
-    return sorted(ways, key=lambda way: SPACE in "".join(way[1][0]))
+    return sorted(ways, key=lambda way: [mark in "".join(way[1][0]) for mark in ('"', SPACE)])
 
 
 def _labelled_columns(file: ColumnFile, rows: list[list[str]]) -> tuple[int, int, int] | None:
