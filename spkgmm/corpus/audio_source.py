@@ -1,7 +1,6 @@
 """From a wav.scp value to a file that can be read at any position."""
 
 import os
-import re
 import stat
 import struct
 from contextlib import ExitStack
@@ -13,7 +12,6 @@ from spkgmm.errors import SpkgmmError
 from spkgmm.kaldi import streams
 
 COPY_BYTES = 1 << 20
-ARCHIVE_ENTRY = re.compile(r":\d+$")
 
 
 def open_source(
@@ -26,7 +24,6 @@ def open_source(
     layout = audio_wav.read_layout(file, size, str(source))
     if layout and layout.declares_nothing and not layout.is_pcm16:
         # libsndfile would find no samples, so it gets a copy that declares them.
-        file.seek(0)
         file, _ = _copy(file, stack)
         declared = struct.pack("<I", min(layout.size, 0xFFFFFFFF))
         os.pwrite(file.fileno(), declared, layout.offset - len(declared))
@@ -45,7 +42,7 @@ def _open(source: str | Path, stack: ExitStack) -> tuple[IO[bytes], int]:
         if source == "-" or streams.is_command(source):
             with streams.open_input(source) as stream:
                 return _copy(stream, stack)
-        if ARCHIVE_ENTRY.search(source):
+        if streams.split_offset(source)[1] is not None:
             with streams.open_input(source) as stream:
                 return _copy_entry(stream, source, stack)
     try:

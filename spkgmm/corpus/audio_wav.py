@@ -1,16 +1,17 @@
 """WAV headers, read here because libsndfile passes over both truncation and streaming."""
 
+import os
 import struct
 from typing import IO, NamedTuple
 
 from spkgmm.errors import SpkgmmError
 
-RIFF = struct.Struct("<4sI4s")
+RIFF_BYTES = 12
 CHUNK = struct.Struct("<4sI")
 FORMAT = struct.Struct("<HHIIHH")
 PCM = 1
 MAX_CHUNKS = 1000  # before the samples; ordinary files have two or three
-PLACEHOLDER_MARGIN = 1 << 16
+PLACEHOLDER_MARGIN = 1 << 24  # SoX declares 2 GB less 16 MB in AIFF
 
 
 class WavLayout(NamedTuple):
@@ -25,19 +26,18 @@ class WavLayout(NamedTuple):
 
 
 def is_placeholder(size: int) -> bool:
-    """Whether a declared size is one that writers use for "unknown": 0, or about 2 or 4 GB."""
-    return size == 0 or any(abs(size - (1 << bits)) <= PLACEHOLDER_MARGIN for bits in (31, 32))
+    """Whether a declared size is one that writers use for "unknown": about 2 or 4 GB."""
+    return any(abs(size - (1 << bits)) <= PLACEHOLDER_MARGIN for bits in (31, 32))
 
 
 def read_layout(file: IO[bytes], file_size: int, name: str) -> WavLayout | None:
     """The layout of a WAV file, or None for anything else."""
-    head = file.read(RIFF.size)
+    head = os.pread(file.fileno(), RIFF_BYTES, 0)
     if head[:4] != b"RIFF" or head[8:] != b"WAVE":
         return None
-    position, described = RIFF.size, b""
+    position, described = RIFF_BYTES, b""
     for _ in range(MAX_CHUNKS):
-        file.seek(position)
-        chunk = file.read(CHUNK.size + FORMAT.size)
+        chunk = os.pread(file.fileno(), CHUNK.size + FORMAT.size, position)
         if len(chunk) < CHUNK.size:
             break
         kind, size = CHUNK.unpack_from(chunk)

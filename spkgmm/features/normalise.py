@@ -62,7 +62,6 @@ def _running_means(frames: Floats, window: int) -> Floats:
 def _standardised(frames: Floats, mean: Floats, mean_square: Floats, variance: bool) -> Floats:
     centred = frames - mean.astype(frames.dtype)
     if variance:
-        centred *= (np.maximum(mean_square - mean * mean, VARIANCE_FLOOR) ** -0.5).astype(
-            frames.dtype
-        )
+        deviation = np.sqrt(np.maximum(mean_square - mean * mean, VARIANCE_FLOOR))
+        centred /= deviation.astype(frames.dtype)
     return centred

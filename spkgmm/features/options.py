@@ -1,6 +1,7 @@
 """Settings of the feature extractors. A field is a conf-file option, with `_` for `-`."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,14 +15,15 @@ MAX_MEL_BINS = 512
 MAX_CONTEXT_FRAMES = 1000
 
 
-class _Checked:
+class _Checked(ABC):
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             self._require(name, not isinstance(value, float) or math.isfinite(value), "a number")
         self._check()
 
+    @abstractmethod
     def _check(self) -> None:
-        raise NotImplementedError
+        """Refuse the first option that cannot be used."""
 
     def _require(self, name: str, holds: bool, wanted: str) -> None:
         if not holds:

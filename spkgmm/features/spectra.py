@@ -72,12 +72,13 @@ def _window(
     shift, length, width = len(phases), len(window), frames.shape[1]
     mean, energy = np.zeros(width, np.float32), np.zeros(width, np.float32)
     if remove_dc:
+        total = np.zeros(width)  # double precision, so that a constant cancels exactly
         for n in range(length):
             now = phases[n % shift, n // shift :]
             for t in range(width):
-                mean[t] += now[t]
+                total[t] += now[t]
         for t in range(width):
-            mean[t] /= np.float32(length)
+            mean[t] = total[t] / length
     before = phases[0, 0:]
     for n in range(length):
         now, row, weight = phases[n % shift, n // shift :], frames[n], window[n]

@@ -7,7 +7,7 @@ from spkgmm.features.options import EnergyVadOptions
 
 NATS_PER_DB = np.log(10) / 10
 SILENCE = 1.0  # log energy under which a frame is digital silence, or nearly so
-SPEECH_RANGE_DB = 6.0  # steady noise varies by less
+SPEECH_RANGE_DB = 8.0  # steady noise varies by less
 SMOOTHING_FRAMES = 9  # shorter than a syllable, longer than a click or a beat of hum
 
 
@@ -40,4 +40,5 @@ def holds_speech(log_energy: Floats) -> bool:
 
 
 def _window_sums(flags: Bools, context: int) -> Floats:
-    return np.convolve(flags, np.ones(2 * context + 1, np.float32))[context:-context]
+    window = np.ones(2 * context + 1, np.float32)
+    return np.convolve(flags.astype(np.float32), window)[context:-context]
