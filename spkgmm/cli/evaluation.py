@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spkgmm.cli.commands import Commands, probability
+from spkgmm.evaluation.defaults import DEFAULT_PRIOR, FORMS
 
 if TYPE_CHECKING:
     from spkgmm.evaluation.figures import Figures
@@ -38,7 +39,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--prior",
         type=probability,
-        default=0.01,
+        default=DEFAULT_PRIOR,
         metavar="P",
         help="prior probability of a target, for the detection costs (default: %(default)s)",
     )
@@ -87,7 +88,7 @@ def _add_output(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument("output", type=Path, metavar=name, help="the list to write")
     parser.add_argument(
         "--form",
-        choices=["kaldi", "voxceleb", "nist"],
+        choices=FORMS,
         default="kaldi",
         help="the form to write (default: %(default)s)",
     )

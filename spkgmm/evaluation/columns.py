@@ -89,8 +89,13 @@ def split_fields(line: str, separator: str) -> list[str]:
     if _COMMENT.match(line):
         return []
     if separator == SPACE:
-        line = SPACE.join(line.split())
-    fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        if '"' not in line:
+            return line.split()
+        line = line.strip().replace("\t", SPACE)
+    try:
+        fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return [line]  # with this separator, the quotes do not enclose whole fields
     fields = [field.strip() for field in fields]
     while fields and not fields[-1]:
         fields.pop()
@@ -121,7 +126,7 @@ def _fits(fields: list[str], layout: Layout) -> bool:
 
 
 def _split_at_once(lines: list[str], layout: Layout) -> list[list[str]] | None:
-    """Split plain, regular lines in one call, which is ten times as fast as one by one."""
+    """Split plain, regular lines in one call, which is much faster than one by one."""
     text = f"{layout.separator}{_LINE_END}{layout.separator}".join(lines)
     if '"' in text or ("#" in text and any(map(_COMMENT.match, lines))):
         return None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from spkgmm.arrays import Bools, Floats, Ints
 from spkgmm.evaluation import metrics
+from spkgmm.evaluation.defaults import DEFAULT_PRIOR
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,10 @@ class Figures:
 
 
 def measure(
-    scores: Floats, is_target: Bools, test_index: Ints, *, prior: float = metrics.DEFAULT_PRIOR
+    scores: Floats, is_target: Bools, test_index: Ints, *, prior: float = DEFAULT_PRIOR
 ) -> Figures:
     """The figures of trials that include both targets and non-targets."""
     targets, nontargets = scores[is_target], scores[~is_target]
-    _, identified = metrics.identifications(scores, is_target, test_index)
     return Figures(
         targets=len(targets),
         nontargets=len(nontargets),
@@ -35,6 +35,6 @@ def measure(
         act_dcf=metrics.actual_dcf(targets, nontargets, prior=prior),
         cllr=metrics.cllr(targets, nontargets),
         min_cllr=metrics.min_cllr(targets, nontargets),
-        identification_rate=100 * float(identified.mean()) if len(identified) else None,
-        identification_tests=len(identified),
+        identification_rate=metrics.identification_rate(scores, is_target, test_index),
+        identification_tests=len(metrics.identifications(scores, is_target, test_index)[0]),
     )

@@ -36,7 +36,7 @@ def trial_layout(file: ColumnFile) -> Layout:
     if layout := _headed_layout(file, LABEL_HEADING):
         return layout
     for separator, rows in _ways_to_split(file.head):
-        if len(rows[0]) == 2:
+        if len(rows[0]) == 2 and rows[0][1].lower() not in LABEL_WORDS:
             return Layout(2, (0, 1), separator)
         if len(rows[0]) == 3 and (columns := _labelled_columns(file, rows)):
             return Layout(3, columns, separator)

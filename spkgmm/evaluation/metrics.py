@@ -7,8 +7,7 @@ import numpy as np
 
 from spkgmm.arrays import Bools, Floats, Ints
 from spkgmm.errors import SpkgmmError
-
-DEFAULT_PRIOR = 0.01
+from spkgmm.evaluation.defaults import DEFAULT_PRIOR
 
 
 def equal_error_rate(targets: Floats, nontargets: Floats) -> float:
@@ -31,8 +30,9 @@ def actual_dcf(targets: Floats, nontargets: Floats, *, prior: float = DEFAULT_PR
 def cllr(targets: Floats, nontargets: Floats) -> float:
     """The cost, in bits, of the scores as log-likelihood ratios: 1 for scores that are all 0."""
     _check(targets, nontargets)
-    nats = np.logaddexp(0, np.negative(targets)).mean() + np.logaddexp(0, nontargets).mean()
-    return float(nats / (2 * np.log(2)))
+    # Dividing first keeps the sum finite where the lowest float stands for "certainly not".
+    nats = (np.logaddexp(0, wrong, dtype=float) for wrong in (np.negative(targets), nontargets))
+    return float(sum((costs / (2 * np.log(2) * len(costs))).sum() for costs in nats))
 
 
 def min_cllr(targets: Floats, nontargets: Floats) -> float:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,8 @@ def read_scores(path: Path, trials: Trials) -> Floats:
     if problems:
         if len(strays := keys[_rows_of(keys, wanted) < 0]):
             problems.append(f"{len(strays)} score(s) not in the list: {scored.describe(strays)}")
+        if _has_lookalikes(scored.models) or _has_lookalikes(scored.tests):
+            problems.append("some ids differ only in letter case or Unicode normalisation")
         raise itemised(
             f"{path} does not give each of the {len(trials)} trials one score",
             problems,
@@ -84,6 +87,10 @@ def _spreadsheet_numbers(file: ColumnFile, block: Block) -> Floats:
             cause = "has an ambiguous comma; use a point" if "," in text else "is not a number"
             file.complain(number, f"the score {text[:200]!r} {cause}")
     return values
+
+
+def _has_lookalikes(ids: list[str]) -> bool:
+    return len({unicodedata.normalize("NFC", name).casefold() for name in ids}) < len(ids)
 
 
 def _rows_of(wanted: Ints, keys: Ints) -> Ints:

@@ -13,6 +13,7 @@ import numpy as np
 from spkgmm.arrays import Bools, Ints
 from spkgmm.errors import SpkgmmError
 from spkgmm.evaluation.columns import SPACE, Block, ColumnFile, quoted, write_rows
+from spkgmm.evaluation.defaults import FORMS
 from spkgmm.evaluation.layouts import LABELS, TRIAL_FORMS, trial_layout
 
 BLOCK_TRIALS = 1 << 14
@@ -142,8 +143,8 @@ def read_trials(path: Path) -> Trials:
 
 def write_trials(path: Path, trials: Trials, form: str = "kaldi") -> None:
     """Write a list in the form `kaldi`, `voxceleb` or `nist`."""
-    if form not in ("kaldi", "voxceleb", "nist"):
-        raise SpkgmmError(f"{form!r} is not a form of trial list; choose kaldi, voxceleb or nist")
+    if form not in FORMS:
+        raise SpkgmmError(f"{form!r} is not a form of trial list; choose from {', '.join(FORMS)}")
     words = np.array(["0", "1"] if form == "voxceleb" else ["nontarget", "target"], object)
     with path.open("w", encoding="utf-8") as file:
         if form == "nist":
@@ -158,10 +159,10 @@ def write_trials(path: Path, trials: Trials, form: str = "kaldi") -> None:
 
 def _labels(file: ColumnFile, block: Block) -> Iterator[bool]:
     words = block.columns[2]
-    meanings = {word: LABELS[word.lower()] for word in set(words) if word.lower() in LABELS}
-    if not meanings.keys() >= set(words):
+    distinct = set(words)
+    if unknown := {word for word in distinct if word.lower() not in LABELS}:
         for number, word in zip(block.line_numbers, words, strict=True):
-            if word not in meanings:
+            if word in unknown:
                 file.complain(number, f"{word[:200]!r} is not a label")
-        return iter(())
+    meanings = {word: LABELS.get(word.lower(), False) for word in distinct}
     return map(meanings.__getitem__, words)

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from spkgmm.arrays import Floats, Ints
-from spkgmm.models.gmm import Gmm
+from spkgmm.models.gmm import Gmm, mean_log_likelihoods
+
+SAMPLES = 1000
 
 
 def symmetric_divergences(
-    mixtures: Sequence[Gmm], pairs: Ints | Sequence[tuple[int, int]], *, samples: int = 2000
+    mixtures: Sequence[Gmm], pairs: Ints | Sequence[tuple[int, int]], *, samples: int = SAMPLES
 ) -> Floats:
     """KL(p || q) + KL(q || p) in nats, (P,), for each of the pairs (P, 2) of mixture numbers."""
     forward = np.asarray(pairs, int).reshape(-1, 2)
@@ -21,15 +23,17 @@ def symmetric_divergences(
     return divergences(mixtures, both_ways, samples=samples).reshape(2, -1).sum(axis=0)
 
 
-def divergences(mixtures: Sequence[Gmm], pairs: Ints, *, samples: int = 2000) -> Floats:
+def divergences(mixtures: Sequence[Gmm], pairs: Ints, *, samples: int = SAMPLES) -> Floats:
     """KL(p || q) in nats, (P,), for each pair (p, q): the mean of log p - log q over draws from p.
 
-    Each mixture is sampled once, from the same seed, so a value does not depend on other pairs.
+    The mixtures have one shape. Each is sampled once, from the same seed, so a value does not
+    depend on the other pairs.
     """
     result = np.empty(len(pairs))
     for source in np.unique(pairs[:, 0]):
+        rows = np.flatnonzero(pairs[:, 0] == source)
         draws = mixtures[source].sample(samples, np.random.default_rng(0)).astype(np.float32)
-        own = mixtures[source].log_likelihoods(draws).mean()
-        for row in np.flatnonzero(pairs[:, 0] == source):
-            result[row] = own - mixtures[pairs[row, 1]].log_likelihoods(draws).mean()
+        judges = [mixtures[index] for index in (source, *pairs[rows, 1])]
+        likelihoods = mean_log_likelihoods(judges, [draws])[:, 0]
+        result[rows] = likelihoods[0] - likelihoods[1:]
     return result

@@ -7,8 +7,8 @@ from pathlib import Path
 from spkgmm.arrays import Bools, Ints
 from spkgmm.errors import SpkgmmError, examples
 from spkgmm.evaluation.cells import TrialLanguages, cell_masks
+from spkgmm.evaluation.defaults import DEFAULT_PRIOR
 from spkgmm.evaluation.figures import Figures, measure
-from spkgmm.evaluation.metrics import DEFAULT_PRIOR
 from spkgmm.evaluation.names import resolve_ids
 from spkgmm.evaluation.scores import read_scores
 from spkgmm.evaluation.trials import Trials, read_trials

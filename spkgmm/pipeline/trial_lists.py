@@ -2,9 +2,9 @@
 
 import hashlib
 import logging
-import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from spkgmm.errors import SpkgmmError, examples
@@ -66,14 +66,21 @@ def _entries(data: DataDir, name: str) -> Iterator[tuple[str, str]]:
 
 def _overlapping(enrolment: dict[str, Segment], test: dict[str, Segment]) -> dict[str, str]:
     identity = _identities(*({each.source for each in side.values()} for side in (enrolment, test)))
-    enrolled = defaultdict(list)
-    for utt, segment in enrolment.items():
-        enrolled[identity[segment.source]].append(utt)
-    shared = {}
-    for utt, segment in test.items():
-        candidates = enrolled[identity[segment.source]]
-        if other := next((key for key in candidates if _overlap(segment, enrolment[key])), None):
-            shared[utt] = other
+    by_audio = defaultdict(list)
+    for side, segments in enumerate((enrolment, test)):
+        for utt, segment in segments.items():
+            by_audio[identity[segment.source]].append((segment.start, side, utt))
+    shared: dict[str, str] = {}
+    for starts in by_audio.values():
+        # Walk through the recording, keeping the utterances of each side that have not ended.
+        enrolled: list[str] = []
+        tested: list[str] = []
+        for time, side, utt in sorted(starts):
+            enrolled = [key for key in enrolled if _continues(enrolment[key], time)]
+            tested = [key for key in tested if _continues(test[key], time)]
+            (tested if side else enrolled).append(utt)
+            pairs = product([utt], enrolled) if side else product(tested, [utt])
+            shared |= {t: e for t, e in pairs if _same_channel(test[t], enrolment[e])}
     return shared
 
 
@@ -92,7 +99,9 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _overlap(one: Segment, other: Segment) -> bool:
-    if None not in (one.channel, other.channel) and one.channel != other.channel:
-        return False
-    return max(one.start, other.start) < min(one.end or math.inf, other.end or math.inf)
+def _continues(segment: Segment, time: float) -> bool:
+    return segment.end is None or segment.end > time
+
+
+def _same_channel(one: Segment, other: Segment) -> bool:
+    return one.channel == other.channel or None in (one.channel, other.channel)

@@ -67,6 +67,10 @@ def test_det_points_are_on_scikit_learns_curve(targets, nontargets):
     )
 
 
+def test_cllr_of_extreme_scores_is_finite():
+    assert np.isfinite(metrics.cllr(np.full(3, np.finfo(float).min), np.zeros(1)))
+
+
 def test_a_tie_is_not_an_identification_and_strangers_do_not_count():
     tests = np.array([0, 0, 1, 1, 2, 2, 3, 3, 4])
     is_target = np.array([1, 0, 1, 0, 1, 0, 0, 0, 1], bool)

@@ -52,6 +52,7 @@ def test_one_error_lists_every_fault(read):
         ("a x target\n", "line 1: the score 'target' is not a number"),
         ("a x 1,234\na y 2\nb x 3\n", "line 1: the score '1,234' has an ambiguous comma"),
         ("a x 1\na y 2\nb x\n", "line 3: expected 3 fields"),
+        ("A x 1\nA y 2\nb x 3\n", "ids differ only in letter case"),
         ("x a 1\ny a 2\nx b 3\n", "3 score.* not in the list: x a, y a, x b"),
     ],
 )

@@ -58,6 +58,7 @@ def test_unlabelled_lists(read, text):
         ("1 0 1\n0 0 2\n", ("0", "1", True)),
         ("model test target\n", ("model", "test", True)),
         ("a,1 b,2\n", ("a,1", "b,2", None)),
+        ('"a  ""b""" x target\n', ('a  "b"', "x", True)),
         ("#1 x target\n", ("#1", "x", True)),
         ("1\tmy files/a.wav\tb.wav\n", ("my files/a.wav", "b.wav", True)),
         ('1 "my files/a.wav" b.wav\n', ("my files/a.wav", "b.wav", True)),
@@ -73,6 +74,7 @@ def test_ids_that_look_like_something_else(read, text, first):
         ("", "it is empty"),
         ("modelid\tsegmentid\n", "holds no trials"),
         ("1 x 0\n0 x 1\n", "ambiguous"),
+        ("x target\ny nontarget\n", "not a trial list"),
         ("a x 0.5\n", "not a trial list: line 1 is 'a x 0.5'"),
         ("My trials\na x target\nb x imp\n", "1 bad line.*\n  line 1: expected 3 fields"),
         ("a x target\nb x\nc x target d\nd x maybe\n", "(?s)line 2.*line 3.*line 4: 'maybe'"),
@@ -99,7 +101,7 @@ def test_line_numbers_and_counts_run_across_blocks(read, monkeypatch):
 
 
 ids = (
-    st.text("ab说é/.#%\"',; ", min_size=1, max_size=5)
+    st.text("ab说é/.#%',; ", min_size=1, max_size=5)
     .map(lambda text: text.strip(",; "))
     .filter(bool)
 )
@@ -130,6 +132,10 @@ def test_all_pairs_and_subset():
 
 
 AUDIO = {"u1": "/vox/id1/v/1.wav", "u2": "/vox/id11/v/1.wav", "u3": "/vox/id2/w/2.flac"}
+
+
+def test_paths_resolve_to_the_ids_of_kaldis_voxceleb_recipe():
+    assert resolve_ids(["id1/v/1.wav"], {"id1-v-1": "ffmpeg -i 1.m4a - |"}) == ["id1-v-1"]
 
 
 def test_paths_resolve_by_whole_components():

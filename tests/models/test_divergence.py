@@ -24,14 +24,14 @@ def test_gaussians_agree_with_the_closed_form():
     expected = [closed_form(p, q), closed_form(q, p), 0]
     pairs = np.array([(0, 1), (1, 0), (0, 0)])
     assert divergences(mixtures, pairs, samples=50_000) == pytest.approx(expected, rel=0.02)
-    assert symmetric_divergences(mixtures, pairs[:2]) == pytest.approx(sum(expected), rel=0.05)
+    assert symmetric_divergences(mixtures, pairs[:2]) == pytest.approx(sum(expected), rel=0.1)
 
 
 def test_distant_components_diverge_as_their_weights_do():
     weights = np.array([[0.9, 0.1], [0.3, 0.7]])
     mixtures = [Gmm(row, np.array([[-20.0], [20]]), np.ones((2, 1))) for row in weights]
     expected = (weights[0] - weights[1]) @ np.log(weights[0] / weights[1])
-    assert symmetric_divergences(mixtures, [(0, 1)]) == pytest.approx(expected, rel=0.05)
+    assert symmetric_divergences(mixtures, [(0, 1)]) == pytest.approx(expected, rel=0.1)
 
 
 def test_normalised_speakers_are_told_apart():

@@ -32,6 +32,7 @@ def make(tmp_path, monkeypatch):
         ("wav.scp", "a.wav", "copy.wav"),
         ("wav.scp", "cat a.wav |", "cat a.wav |"),
         ("segments", "r 0 2", "r 1.9 3"),
+        ("segments", "r 1 2", "r 0 3"),
         ("segments", "r 0 -1", "r 5 6"),
         ("feats.scp", "a.ark:7", "a.ark:7"),
         ("utt2audio", "f00d", "f00d"),
