@@ -12,7 +12,7 @@ from spkgmm.errors import SpkgmmError, itemised
 from spkgmm.kaldi import streams
 from spkgmm.kaldi.compression import encode_compressed
 from spkgmm.kaldi.matrices import BadValuesError, encode_array, read_array
-from spkgmm.kaldi.ranges import select_range, split_range
+from spkgmm.kaldi.ranges import select_range
 from spkgmm.kaldi.specifiers import ReadSpecifier, parse_rspecifier, parse_wspecifier
 from spkgmm.kaldi.tables import check_key, decode_lines, split_entry
 from spkgmm.kaldi.wire import BINARY_MARK, FormatError, read_binary_mark, read_token
@@ -49,7 +49,7 @@ class ArrayReader:
 
     def read(self, entry: str) -> Floats:
         """The array at `file`, `file:offset` or `command |`, cut to any range that follows."""
-        location, selection = split_range(entry)
+        location, selection = streams.split_range(entry)
         try:
             if selection is None:
                 return self._read_whole(location)
@@ -144,7 +144,7 @@ def _read_script(specifier: ReadSpecifier) -> Entries:
     with streams.open_input(specifier.source) as stream, ArrayReader() as reader:
         for number, line in decode_lines(stream, specifier.source):
             key, entry = split_entry(line)
-            streams.check_allowed(split_range(entry)[0])  # a refusal is never skipped
+            streams.check_allowed(streams.split_range(entry)[0])  # a refusal is never skipped
             try:
                 yield key, reader.read(entry)
             except SpkgmmError as error:

@@ -8,10 +8,11 @@ from pathlib import Path
 from spkgmm.errors import SpkgmmError, examples, itemised
 from spkgmm.kaldi import layout
 from spkgmm.kaldi.layout import Ids, Scope
-from spkgmm.kaldi.segments import Segment, parse_segment, recording_of
+from spkgmm.kaldi.segments import CHANNELS, Segment, parse_channel, parse_segment, recording_of
+from spkgmm.kaldi.speakers import check_utt2spk, format_spk2utt, group_by_speaker
 from spkgmm.kaldi.tables import Table, format_table, read_table
 
-__all__ = ["DataDir", "Segment", "format_spk2utt", "group_by_speaker"]
+__all__ = ["DataDir", "Segment"]
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,7 @@ class DataDir:
         data = cls.read_unchecked(Path(path), read_table)
         if not data.utt2spk:
             raise SpkgmmError(f"{data.locate('utt2spk')} is empty; list `utterance speaker` in it")
-        bad = [f"{utt} {spk}" for utt, spk in data.utt2spk.items() if len(spk.split()) != 1]
-        if bad:
-            remedy = "Write `utterance speaker` on each line, with no spaces inside an id."
-            raise itemised(f"{data.locate('utt2spk')} has bad lines", bad, remedy)
+        check_utt2spk(data.utt2spk, data.locate("utt2spk"))
         return data
 
     @classmethod
@@ -147,6 +145,8 @@ class DataDir:
             raise ValueError("no entry in segments")
         if not segment.source:
             raise ValueError(f"no audio for {segment.recording} in wav.scp")
+        if segment.channel is None and utt in self.tables.get(CHANNELS, ()):
+            return segment._replace(channel=parse_channel(self.tables[CHANNELS][utt]))
         return segment
 
     def _ids_of(self, utterances: set[str]) -> Ids:
@@ -158,15 +158,3 @@ class DataDir:
             Scope.SPEAKER: set(map(self.utt2spk.__getitem__, utterances)),
             Scope.RECORDING: recordings,
         }
-
-
-def group_by_speaker(utt2spk: Table) -> dict[str, list[str]]:
-    """Each speaker's utterances, with both in order."""
-    groups: dict[str, list[str]] = {speaker: [] for speaker in sorted(set(utt2spk.values()))}
-    for utt in sorted(utt2spk):
-        groups[utt2spk[utt]].append(utt)
-    return groups
-
-
-def format_spk2utt(utt2spk: Table) -> Table:
-    return {speaker: " ".join(utts) for speaker, utts in group_by_speaker(utt2spk).items()}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from io import BufferedReader
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from spkgmm.kaldi.compression import COMPRESSED_TYPES, read_compressed
 from spkgmm.kaldi.tables import MAX_LINE_LENGTH
 from spkgmm.kaldi.wire import FormatError
 
-_PRECISIONS = {"F": np.dtype("<f4"), "D": np.dtype("<f8")}
+_PRECISIONS: dict[str, np.dtype[Any]] = {"F": np.dtype("<f4"), "D": np.dtype("<f8")}
 _ROW_END = re.compile(rb"[\r\n;]")
 
 

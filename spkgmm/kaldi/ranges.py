@@ -9,14 +9,6 @@ _SPAN = re.compile(r"\s*(\d{1,10}):(\d{1,10})\s*")
 _SPARE_ROWS = 3  # ranges made from segment times can overshoot the last frame, and Kaldi clips them
 
 
-def split_range(entry: str) -> tuple[str, str | None]:
-    """The extended file name of an scp value, and the text of its range if it has one."""
-    if entry.endswith("]") and "[" in entry:
-        location, _, selection = entry[:-1].rpartition("[")
-        return location, selection
-    return entry, None
-
-
 def select_range(array: Floats, selection: str) -> Floats:
     """A copy of the part of a vector or matrix that the text of a range selects."""
     spans = selection.split(",")

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from spkgmm.kaldi.tables import Table
 
+# Each utterance's audio channel, from 0. Kaldi's validator refuses it as a column of `segments`.
+CHANNELS = "utt2audio_channel"
+
 
 class Segment(NamedTuple):
     """Seconds `start` to `end` (None: to the end) of the audio that wav.scp gives as `source`."""
@@ -19,17 +22,27 @@ class Segment(NamedTuple):
 def parse_segment(value: str, sources: Table) -> Segment:
     """Parse `recording start end [channel]`, or raise a ValueError that says what is wrong."""
     try:
-        recording, start_text, end_text, *rest = value.split()
+        recording, start_text, end_text, *rest = value.split(maxsplit=3)
         start, end = float(start_text), float(end_text)
-        (channel,) = map(int, rest) if rest else (None,)
     except ValueError:
         raise ValueError(f"expected `recording start end [channel]`, not `{value}`") from None
     if not (0 <= start < math.inf and (start < end < math.inf or end == -1)):
         raise ValueError(f"the times {start_text} and {end_text} must satisfy 0 <= start < end")
-    if channel is not None and channel < 0:
-        raise ValueError(f"the channel is {channel}, but channels count from 0")
+    channel = parse_channel(rest[0]) if rest else None
     source = sources.get(recording, "")
     return Segment(recording, source, start, None if end == -1 else end, channel)
+
+
+def parse_channel(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError(f"expected a channel, counting from 0, not `{text}`")
+    return int(text)
+
+
+def is_plain(value: str) -> bool:
+    """Whether a value of `segments` has no channel and no end of -1, as Kaldi's validator asks."""
+    fields = value.split()
+    return len(fields) == 3 and not fields[2].startswith("-")
 
 
 def recording_of(value: str) -> str:

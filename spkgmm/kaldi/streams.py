@@ -43,6 +43,14 @@ def split_offset(rxfilename: str) -> tuple[str, int | None]:
     return rxfilename, None
 
 
+def split_range(entry: str) -> tuple[str, str | None]:
+    """The extended file name of an scp value, and the text of its range if it has one."""
+    if entry.endswith("]") and "[" in entry:
+        location, _, selection = entry[:-1].rpartition("[")
+        return location, selection
+    return entry, None
+
+
 def open_input(rxfilename: str | Path) -> AbstractContextManager[BufferedReader]:
     """Open an extended file name for reading bytes. A `Path` is only ever a file."""
     if isinstance(rxfilename, Path):
