@@ -1,0 +1,1 @@
+../spkgmm/recipe/local/prepare_synthetic.sh

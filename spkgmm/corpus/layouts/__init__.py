@@ -1,0 +1,1 @@
+"""How each supported corpus arranges and names its files. One module per corpus."""

@@ -1,0 +1,1 @@
+"""Lhotse manifests, to and from data directories. Only `storage` imports Lhotse."""

@@ -1,0 +1,133 @@
+"""Corpora described by a CSV or TSV file with one row per utterance."""
+
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from spkgmm.corpus.fields import field_named, labels
+from spkgmm.corpus.listing import RESERVED_LABELS, Corpus, Utterance
+from spkgmm.corpus.spreadsheet import Row, read_rows
+from spkgmm.errors import SpkgmmError
+
+_REQUIRED = ("audio", "speaker")
+_MISSING = {"", "-", "n/a", "#n/a", "null", "nan", "none", "NA"}
+_ROUNDED_NUMBER = re.compile(r"\d[.,]?\d*E\+\d\d")
+
+
+def read_metadata(root: Path, table: Path) -> Corpus:
+    """List the table's rows. Relative paths in it start at `root`."""
+    rows = read_rows(table, _is_header)
+    _, header = next(rows, (0, []))
+    if not header:
+        raise SpkgmmError(
+            f"{table} has no header row; add one that names a `path` and a `speaker` column, "
+            "separated by commas, semicolons or tabs"
+        )
+    columns = _columns(table, header)
+    utterances, problems = [], []
+    for number, row in rows:
+        if row == header:
+            continue
+        try:
+            utterances.append(_utterance(root, _values(columns, row)))
+        except SpkgmmError as error:
+            problems.append(f"{table} line {number}: {error}")
+    return Corpus(utterances, problems)
+
+
+def write_metadata(table: Path, utterances: Iterable[Utterance]) -> None:
+    """Describe whole files that lie under the table's folder."""
+    names = ("speaker", "language", "session", "style", "text", "gender")
+    with table.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["path", "utt", *names])
+        for utterance in utterances:
+            path = utterance.audio.relative_to(table.parent)
+            writer.writerow([path, utterance.name, *(getattr(utterance, name) for name in names)])
+
+
+def _is_header(row: Row) -> bool:
+    return {field_named(cell) for cell in row}.issuperset(_REQUIRED)
+
+
+def _columns(table: Path, header: Row) -> list[str]:
+    columns = [field_named(cell) or re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in header]
+    for column, count in Counter(filter(None, columns)).items():
+        if count > 1 or (column in RESERVED_LABELS and not field_named(column)):
+            cells = " and ".join(
+                c for c, name in zip(header, columns, strict=True) if name == column
+            )
+            clash = f"both mean {column}" if count > 1 else "is the name of a table of spkgmm's own"
+            raise SpkgmmError(f"{table}: the heading {cells} {clash}; rename that column")
+    return columns
+
+
+def _values(columns: list[str], row: Row) -> dict[str, str]:
+    if any(row[len(columns) :]):
+        raise SpkgmmError("has more cells than the header; quote text that holds the separator")
+    return {
+        column: cell
+        for column, cell in zip(columns, row, strict=False)
+        if column and cell and (column in ("text", "word") or not _is_missing(cell))
+    }
+
+
+def _is_missing(cell: str) -> bool:
+    return cell in _MISSING or cell.lower() in _MISSING
+
+
+def _utterance(root: Path, values: dict[str, str]) -> Utterance:
+    if lacking := [name for name in _REQUIRED if name not in values]:
+        raise SpkgmmError(f"has no {' or '.join(lacking)}")
+    speaker = values["speaker"]
+    if _ROUNDED_NUMBER.fullmatch(speaker):
+        raise SpkgmmError(f"a spreadsheet rounded the speaker to {speaker}; format it as text")
+    start, end = _seconds(values, "start") or 0.0, _seconds(values, "end")
+    if end is not None and end <= start:
+        raise SpkgmmError(f"ends at {end} s, not after its start at {start} s")
+    written = Path(values["audio"].replace("\\", "/"))
+    return Utterance(
+        root / written,
+        speaker,
+        values.get("utt") or _name(speaker, written, start, end),
+        start=start,
+        end=end,
+        channel=_channel(values.get("channel")),
+        other={column: value for column, value in values.items() if not field_named(column)},
+        **labels(values),
+    )
+
+
+def _name(speaker: str, path: Path, start: float, end: float | None) -> str:
+    folders = () if path.is_absolute() else path.parent.parts
+    parts = [part for part in folders if part not in (speaker, "..")]
+    parts.append(path.stem.removeprefix(f"{speaker}-"))
+    if start or end:
+        parts.append(f"{round(start * 1000):08d}")
+    return "-".join([speaker, *parts])
+
+
+def _seconds(values: dict[str, str], name: str) -> float | None:
+    if name not in values:
+        return None
+    text = values[name]
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise SpkgmmError(f"the {name} {text} has a decimal or a thousands comma; use a point")
+    try:
+        seconds = float(text.replace(",", "."))
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds < 1e9:
+        raise SpkgmmError(f"the {name} {text!r} is not a number of seconds, such as 12.5")
+    return seconds
+
+
+def _channel(text: str | None) -> int | None:
+    if text is None:
+        return None
+    if not re.fullmatch(r"\d{1,4}", text):
+        raise SpkgmmError(f"the channel {text!r} is not a number; count from 0, the left")
+    return int(text)

@@ -1,0 +1,65 @@
+"""Corpora whose paths hold the labels, such as `{speaker}/{language}/{session}/{utt}.wav`."""
+
+import re
+from pathlib import Path
+
+from spkgmm.corpus.fields import field_named, labels
+from spkgmm.corpus.files import files_under, is_audio, warn_unmatched
+from spkgmm.corpus.listing import Corpus, Utterance
+from spkgmm.errors import SpkgmmError, examples
+
+FIELDS = ("speaker", "language", "session", "utt", "word", "text", "style", "gender")
+_WILDCARDS = {"**/": "((?:[^/]+/)*)", "*": "([^/]*?)"}
+
+
+def read_pattern(root: Path, pattern: str) -> Corpus:
+    """List the files under `root` that match; letter case is ignored."""
+    regex = _compile(pattern)
+    utterances, unmatched = [], []
+    for file in files_under(root):
+        if match := regex.fullmatch(file.relative_to(root).as_posix()):
+            utterances.append(_utterance(file, match))
+        else:
+            unmatched.append(file)
+    if not utterances:
+        likely = [file for file in unmatched if is_audio(file)] or unmatched
+        found = examples((file.relative_to(root) for file in likely), limit=3) or "no files"
+        raise SpkgmmError(
+            f"nothing in {root} matches {pattern}; it holds {found}. "
+            "Write the pattern as a path from that folder"
+        )
+    warn_unmatched(unmatched, root, pattern)
+    return Corpus(utterances)
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    parts, seen = [], set()
+    for piece in re.split(r"(\{[^{}]*\}|\*\*/|\*)", pattern.removeprefix("./")):
+        if piece.startswith("{") and piece.endswith("}"):
+            name = _field(piece)
+            parts.append(f"(?P={name})" if name in seen else f"(?P<{name}>[^/]+?)")
+            seen.add(name)
+        else:
+            parts.append(_WILDCARDS.get(piece) or re.escape(piece))
+    if "speaker" not in seen:
+        raise SpkgmmError(f"the pattern {pattern} has no {{speaker}}; add it where the id is")
+    return re.compile("".join(parts), re.IGNORECASE)
+
+
+def _field(piece: str) -> str:
+    name = field_named(piece)
+    if name is None or name not in FIELDS:
+        known = ", ".join(f"{{{name}}}" for name in FIELDS)
+        raise SpkgmmError(f"the pattern has an unknown field {piece}; use {known}, * or **/")
+    return name
+
+
+def _utterance(file: Path, match: re.Match[str]) -> Utterance:
+    speaker, speaker_group = match["speaker"], match.re.groupindex["speaker"]
+    rest = [
+        part.strip("/").replace("/", "-")
+        for group, part in enumerate(match.groups(), 1)
+        if part and group != speaker_group and part != file.suffix[1:]
+    ]
+    name = "-".join(rest).removeprefix(f"{speaker}-") or file.stem
+    return Utterance(file, speaker, f"{speaker}-{name}", **labels(match.groupdict()))

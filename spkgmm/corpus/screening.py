@@ -1,0 +1,104 @@
+"""Listening to every utterance once: is it readable, how long, a copy, silent or clipped?"""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from spkgmm import parallel
+from spkgmm.corpus import audio
+from spkgmm.errors import SpkgmmError
+from spkgmm.features.framing import Signal
+from spkgmm.kaldi.datadir import DataDir, Segment
+
+DIGEST_TABLE = "utt2audio"
+_BLOCK = 1 << 20
+_SILENT_RANGE = 8  # of 65,536 steps: room for dither, and far below any speech
+_FULL_SCALE = 32600
+_CLIPPED_SHARE = 0.001
+_RECORDINGS_PER_TASK = 64
+_QUICK_RECORDINGS = 2000
+
+_Recording = dict[str, Segment]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`digest` is of the samples as 16-bit integers, so it is the same in any lossless format."""
+
+    seconds: float
+    digest: str
+    silent: bool
+    clipped: bool
+
+
+def screen(data: DataDir) -> tuple[dict[str, Finding], dict[str, str]]:
+    """The findings for the readable utterances, and why each of the others is not."""
+    by_audio: dict[tuple[str, int | None], _Recording] = defaultdict(dict)
+    for utterance, segment in data.segments().items():
+        by_audio[segment.source, segment.channel][utterance] = segment
+    recordings = list(by_audio.values())
+    are_long = "segments" in data.tables
+    step = 1 if are_long else _RECORDINGS_PER_TASK
+    tasks = [recordings[first : first + step] for first in range(0, len(recordings), step)]
+    small = not are_long and len(recordings) < _QUICK_RECORDINGS
+
+    findings, unreadable = {}, {}
+    for results in parallel.run(_screen_recordings, tasks, "checking audio", small=small):
+        for utterance, result in results.items():
+            if isinstance(result, Finding):
+                findings[utterance] = result
+            else:
+                unreadable[utterance] = result
+    return findings, unreadable
+
+
+def audio_digests(data: DataDir) -> dict[str, str]:
+    """A digest for each readable utterance; equal digests mean copies."""
+    known = data.tables.get(DIGEST_TABLE, {})
+    unknown = [utterance for utterance in data.utterances if utterance not in known]
+    findings = screen(data.subset(unknown))[0] if unknown else {}
+    return known | {utterance: finding.digest for utterance, finding in findings.items()}
+
+
+def _screen_recordings(recordings: list[_Recording]) -> dict[str, Finding | str]:
+    results: dict[str, Finding | str] = {}
+    for segments in recordings:
+        try:
+            results |= _screen_recording(segments)
+        except SpkgmmError as error:
+            results |= dict.fromkeys(segments, str(error))
+    return results
+
+
+def _screen_recording(segments: _Recording) -> dict[str, Finding | str]:
+    first = next(iter(segments.values()))
+    rate = audio.audio_info(first.source).rate
+    results: dict[str, Finding | str] = {}
+    with audio.open_audio(first.source, rate=rate, channel=first.channel) as signal:
+        for utterance, segment in segments.items():
+            try:
+                cut = audio.cut(signal, rate, segment.start, segment.end)
+                results[utterance] = _examine(cut, rate)
+            except SpkgmmError as error:
+                results[utterance] = f"{segment.source}: {error}"
+    return results
+
+
+def _examine(signal: Signal, rate: int) -> Finding:
+    if not len(signal):
+        raise SpkgmmError("holds no samples")
+    digest = hashlib.blake2b(digest_size=10)
+    lowest, highest, at_full_scale = np.inf, -np.inf, 0
+    for first in range(0, len(signal), _BLOCK):
+        block = signal[first : first + _BLOCK]
+        digest.update(np.rint(block).clip(-32768, 32767).astype("<i2").tobytes())
+        lowest, highest = min(lowest, block.min()), max(highest, block.max())
+        at_full_scale += int(np.count_nonzero(np.abs(block) >= _FULL_SCALE))
+    return Finding(
+        seconds=len(signal) / rate,
+        digest=digest.hexdigest(),
+        silent=bool(highest - lowest <= _SILENT_RANGE),
+        clipped=at_full_scale > _CLIPPED_SHARE * len(signal),
+    )

@@ -1,0 +1,1 @@
+../spkgmm/recipe/steps/make_features.py

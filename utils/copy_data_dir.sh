@@ -1,0 +1,1 @@
+../spkgmm/recipe/utils/copy_data_dir.sh

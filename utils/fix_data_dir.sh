@@ -1,0 +1,1 @@
+../spkgmm/recipe/utils/fix_data_dir.sh

@@ -1,0 +1,1 @@
+../spkgmm/recipe/utils/get_utt2dur.sh

@@ -1,0 +1,1 @@
+../spkgmm/recipe/utils/parse_options.sh

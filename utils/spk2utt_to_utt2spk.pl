@@ -1,0 +1,1 @@
+../spkgmm/recipe/utils/spk2utt_to_utt2spk.pl

@@ -1,0 +1,1 @@
+../spkgmm/recipe/utils/split_data.sh

@@ -1,0 +1,1 @@
+../spkgmm/recipe/utils/subset_data_dir.sh

@@ -1,0 +1,1 @@
+../spkgmm/recipe/utils/utt2spk_to_spk2utt.pl

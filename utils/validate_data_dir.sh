@@ -1,0 +1,1 @@
+../spkgmm/recipe/utils/validate_data_dir.sh
