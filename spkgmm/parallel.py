@@ -43,6 +43,10 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     with ExitStack() as stack:
         if scheduler:
             _connect(scheduler, stack)
+        if "numpy" in sys.modules:  # the command starts BLAS with one thread instead
+            from threadpoolctl import threadpool_limits
+
+            stack.enter_context(threadpool_limits(1))
         stack.callback(_pool.reset, _pool.set(_Pool(jobs or _cores(), bool(scheduler))))
         yield
 

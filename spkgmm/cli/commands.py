@@ -3,6 +3,7 @@
 import argparse
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 
 from spkgmm.parallel import SCHEDULER_VARIABLE
 
@@ -61,3 +62,15 @@ def add_skip_bad(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="go on without unusable items, and list them beside the output",
     )
+
+
+def add_channel(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--channel", type=int, metavar="N", help="the channel of stereo audio: 0 left, 1 right"
+    )
+
+
+def add_paths(parser: argparse.ArgumentParser, **descriptions: str) -> None:
+    """Add a positional path for each keyword."""
+    for name, description in descriptions.items():
+        parser.add_argument(name, type=Path, metavar=name.upper(), help=description)

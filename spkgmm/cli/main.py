@@ -9,10 +9,32 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from spkgmm import parallel
-from spkgmm.cli import corpus, datadir, evaluation, exchange, experiments, features, recognition
+from spkgmm.cli import (
+    corpus,
+    datadir,
+    evaluation,
+    exchange,
+    experiments,
+    export,
+    features,
+    recognition,
+    systems,
+)
 from spkgmm.cli.commands import Commands
 from spkgmm.errors import SpkgmmError
 from spkgmm.version import VERSION
+
+_GROUPS = (
+    corpus,
+    features,
+    systems,
+    recognition,
+    evaluation,
+    experiments,
+    datadir,
+    exchange,
+    export,
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -22,7 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"spkgmm {VERSION}")
     commands = Commands(parser)
-    for group in (corpus, features, recognition, evaluation, experiments, datadir, exchange):
+    for group in _GROUPS:
         group.register(commands)
     return parser
 

@@ -35,7 +35,8 @@ def fit_gmm(frames: Floats, options: EmOptions) -> Gmm:
     """Fit a mixture to frames (T, D) that are in memory."""
     if len(frames) < options.components:
         raise SpkgmmError(
-            f"{len(frames)} frames of speech cannot fit {options.components} components"
+            f"{len(frames)} frames of speech cannot fit {options.components} components; "
+            "add speech, or train the system with fewer (--set components=N)"
         )
     floor = variance_floor(frames)
     gmm = _single_gaussian(frames, floor, full=options.covariance == "full")

@@ -99,7 +99,7 @@ class Gmm:
             log_volumes = -np.linalg.slogdet(precisions)[1]
             linear = np.einsum("cij,cj->ci", precisions, means)
             rows, columns = np.triu_indices(dim)
-            quadratic = precisions[:, rows, columns] * np.where(rows == columns, -0.5, -1.0)
+            quadratic: Floats = precisions[:, rows, columns] * np.where(rows == columns, -0.5, -1.0)
         else:
             log_volumes = np.log(self.covariances).sum(axis=1, dtype=np.float64)
             linear, quadratic = means / self.covariances, -0.5 / self.covariances

@@ -1,6 +1,7 @@
 """Fingerprints of inputs and settings, which decide whether finished work can be reused."""
 
 import hashlib
+import os
 from pathlib import Path
 
 from spkgmm.version import VERSION
@@ -11,10 +12,10 @@ def fingerprint(*parts: object) -> str:
     return hashlib.blake2b(repr((VERSION, parts)).encode(), digest_size=10).hexdigest()
 
 
-def file_state(path: Path) -> tuple[int, int] | None:
-    """Size and modification time, or None for a missing file."""
+def file_state(path: Path | str) -> tuple[int, int, int] | None:
+    """The size and the times of the last change, or None for a missing file."""
     try:
-        state = path.stat()
+        state = os.stat(path)  # noqa: PTH116 - making a Path would double the cost
     except (OSError, ValueError):
         return None
-    return state.st_size, state.st_mtime_ns
+    return state.st_size, state.st_mtime_ns, state.st_ctime_ns

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from spkgmm.errors import SpkgmmError
@@ -23,13 +23,20 @@ def scratch(parent: Path) -> Iterator[Path]:
         yield Path(name)
 
 
+def scratch_for(output: Path | None) -> AbstractContextManager[Path]:
+    """Scratch beside an output file, or in the temporary folder if the output is a stream."""
+    if output is None or _is_stream(output):
+        return scratch(Path(tempfile.gettempdir()))
+    return scratch(output.parent)
+
+
 @contextmanager
 def publish_file(target: Path) -> Iterator[Path]:
     """Yield a path to write, which replaces `target` if the block succeeds."""
     if target.is_dir():
         raise SpkgmmError(f"{target} is a folder; name a file to write")
-    if target.exists() and not target.is_file():
-        yield target  # a device or named pipe cannot be replaced
+    if _is_stream(target):
+        yield target
         return
     target = target.resolve()
     with scratch(target.parent) as folder:
@@ -53,6 +60,12 @@ def publish_folder(target: Path, marker: str) -> Iterator[Path]:
         if target.exists():
             target.rename(folder / "old")
         (folder / "new").rename(target)
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a named pipe, which can be written but not replaced."""
+    is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/"))
+    return is_descriptor or (path.exists() and not path.is_file())
 
 
 def _is_empty_folder(path: Path) -> bool:

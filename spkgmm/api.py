@@ -1,0 +1,92 @@
+"""The commands as Python functions. `jobs` is `--nj`, and defaults to all cores."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from spkgmm.parallel import workers
+from spkgmm.pipeline import enrolment, features, scoring, training
+from spkgmm.pipeline.evaluation import evaluate
+from spkgmm.pipeline.recognition import Identification, Recogniser, Verification
+from spkgmm.systems.config import load_config
+
+__all__ = [
+    "Identification",
+    "Recogniser",
+    "Verification",
+    "enroll",
+    "evaluate",
+    "make_mfcc",
+    "score",
+    "train",
+]
+
+
+def make_mfcc(
+    data: Path | str,
+    *,
+    config: Path | str | None = None,
+    channel: int | None = None,
+    skip_bad: bool = False,
+    jobs: int | None = None,
+) -> None:
+    """Write DATA/feats.scp, with the options of a Kaldi conf file."""
+    options = features.mfcc_options_from(config, channel)
+    with workers(jobs):
+        features.make_mfcc(Path(data), options, skip_bad=skip_bad)
+
+
+def train(
+    data: Path | str,
+    output: Path | str,
+    *,
+    system: Path | str = "default",
+    settings: Mapping[str, object] | None = None,
+    kaldi_feats: bool = False,
+    ubm: str | None = None,
+    channel: int | None = None,
+    skip_bad: bool = False,
+    jobs: int | None = None,
+) -> None:
+    """Train a preset, or a system described in a TOML file, on background speakers."""
+    config = load_config(system, settings)
+    with workers(jobs):
+        training.train(
+            Path(data),
+            Path(output),
+            config,
+            kaldi_feats=kaldi_feats,
+            ubm_file=ubm,
+            channel=channel,
+            skip_bad=skip_bad,
+        )
+
+
+def enroll(
+    system: Path | str,
+    data: Path | str,
+    models: Path | str,
+    *,
+    channel: int | None = None,
+    skip_bad: bool = False,
+    jobs: int | None = None,
+) -> None:
+    """Add or replace one model for each speaker in DATA."""
+    with workers(jobs):
+        enrolment.enroll(Path(system), Path(data), Path(models), channel=channel, skip_bad=skip_bad)
+
+
+def score(
+    system: Path | str,
+    models: Path | str,
+    data: Path | str,
+    trials: Path | str,
+    scores: Path | str,
+    *,
+    channel: int | None = None,
+    skip_bad: bool = False,
+    jobs: int | None = None,
+) -> None:
+    """Write `model utterance score` for each trial, in the trials' order."""
+    paths = map(Path, (system, models, data, trials, scores))
+    with workers(jobs):
+        scoring.score(*paths, channel=channel, skip_bad=skip_bad)

@@ -1,0 +1,133 @@
+"""Subcommands that train a system, enrol speakers and score trials."""
+
+import argparse
+import json
+import tomllib
+from pathlib import Path
+
+from spkgmm.cli.commands import Commands, add_channel, add_paths, add_skip_bad
+from spkgmm.errors import SpkgmmError
+
+_SYSTEM = "a folder that `train` wrote"
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("train", train, jobs=True)
+    parser.add_argument(
+        "--system",
+        dest="preset",
+        default="default",
+        metavar="NAME",
+        help="a preset, such as gmm-ubm, or a TOML file (default: the most accurate)",
+    )
+    _add_settings(parser)
+    parser.add_argument("--ubm", metavar="FILE", help="use this Kaldi GMM as the UBM")
+    _add_data_options(parser, "use DATA's feats.scp, vad.scp and cmvn.scp, and no audio")
+    add_paths(parser, data="background speakers, apart from any to be scored", system="the output")
+
+    parser = commands.add("enroll", enroll, jobs=True)
+    _add_data_options(parser, "implied by a system that was trained with it")
+    add_paths(parser, system=_SYSTEM, data="the speakers to enrol", models="made, or added to")
+
+    parser = commands.add("score", score, jobs=True)
+    _add_data_options(parser, "implied by a system that was trained with it")
+    add_paths(
+        parser,
+        system=_SYSTEM,
+        models="a folder that `enroll` wrote",
+        data="the test utterances",
+        trials="a list in Kaldi, VoxCeleb or NIST form",
+        scores="the output",
+    )
+
+    parser = commands.add("show-system", show_system)
+    _add_settings(parser)
+    parser.add_argument("name", nargs="?", metavar="NAME", help="a preset, TOML file or SYSTEM")
+
+
+def train(args: argparse.Namespace) -> None:
+    """Train a system on background speakers."""
+    from spkgmm import api
+
+    api.train(
+        args.data,
+        args.system,
+        system=args.preset,
+        settings=dict(args.set),
+        kaldi_feats=args.kaldi_feats,
+        ubm=args.ubm,
+        channel=args.channel,
+        skip_bad=args.skip_bad,
+    )
+
+
+def enroll(args: argparse.Namespace) -> None:
+    """Make a model for each speaker in DATA/utt2spk, leaving other models as they are."""
+    from spkgmm import api
+
+    _check_kaldi_feats(args)
+    api.enroll(args.system, args.data, args.models, channel=args.channel, skip_bad=args.skip_bad)
+
+
+def score(args: argparse.Namespace) -> None:
+    """Write `model utterance score` for each trial, in order."""
+    from spkgmm import api
+
+    _check_kaldi_feats(args)
+    paths = args.system, args.models, args.data, args.trials, args.scores
+    api.score(*paths, channel=args.channel, skip_bad=args.skip_bad)
+
+
+def show_system(args: argparse.Namespace) -> None:
+    """Print every setting of a system, or list the presets."""
+    from spkgmm.systems import config, store
+
+    if args.name is None:
+        print(*config.preset_names(), sep="\n")
+        return
+    if args.name not in config.preset_names() and Path(args.name).is_dir():
+        system = store.load_system(Path(args.name))
+        print(*(f"# {note}" for note in system.notes), sep="\n")
+        shown = system.config
+    else:
+        shown = config.load_config(args.name, dict(args.set))
+    for name, value in config.flat_settings(shown):
+        print(f"{name} = {json.dumps(value, ensure_ascii=False)}")
+
+
+def _check_kaldi_feats(args: argparse.Namespace) -> None:
+    from spkgmm.systems.store import load_system
+
+    if args.kaldi_feats and not load_system(args.system).config.front_ends[0].table:
+        raise SpkgmmError(
+            f"{args.system} was trained on audio, so Kaldi's features do not belong with it; "
+            "leave out --kaldi-feats, or train with it too"
+        )
+
+
+def _add_data_options(parser: argparse.ArgumentParser, kaldi_feats: str) -> None:
+    parser.add_argument("--kaldi-feats", action="store_true", help=kaldi_feats)
+    add_channel(parser)
+    add_skip_bad(parser)
+
+
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a setting, as in --set components=512; `show-system NAME` lists them",
+    )
+
+
+def _setting(text: str) -> tuple[str, object]:
+    """The value is TOML, or else a bare word."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, value

@@ -1,0 +1,105 @@
+"""The enrolment step: one model for each speaker, trained in parallel."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from spkgmm import parallel
+from spkgmm.errors import SpkgmmError
+from spkgmm.pipeline import faults
+from spkgmm.pipeline.faults import Faults
+from spkgmm.pipeline.frame_store import FrameStore
+from spkgmm.pipeline.frames import spool
+from spkgmm.pipeline.model_folder import ModelFolder
+from spkgmm.pipeline.publish import scratch
+from spkgmm.pipeline.sources import read_data
+from spkgmm.systems.store import load_system_and_identity
+from spkgmm.systems.system import Model, System
+
+logger = logging.getLogger(__name__)
+
+_TASKS_WANTED = 32
+_SMALL_FRAMES = 400_000  # times the passes over them; fewer are quicker without workers
+_PASSES_WITHOUT_UBM = 20
+
+Enrolments = Mapping[str, Sequence[str]]  # each model's utterances
+_Task = tuple[Enrolments, FrameStore, Mapping[str, str] | None]
+
+
+def enroll(
+    system_folder: Path,
+    data_folder: Path,
+    folder: Path,
+    *,
+    channel: int | None = None,
+    skip_bad: bool = False,
+) -> None:
+    system, identity = load_system_and_identity(system_folder)
+    models = ModelFolder(folder, identity)
+    models.check_can_add()
+    data = read_data(data_folder, channel)
+    with scratch(folder.parent) as work:
+        store = spool(data, system.config, work, skip_bad=skip_bad)
+        usable = {
+            speaker: [utt for utt in utts if utt in store.pieces]
+            for speaker, utts in data.spk2utt.items()
+        }
+        enrolled, bad = try_to_enroll(system, store, usable, data.tables.get("utt2lang"))
+    faults.refuse(bad, "speaker", skip_bad=skip_bad and bool(enrolled))
+    models.add(enrolled)
+    faults.record(bad | store.skipped, folder / "skipped")
+    logger.info("enrolled %d speaker(s) in %s", len(enrolled), folder)
+
+
+def enroll_models(
+    system: System,
+    store: FrameStore,
+    enrolments: Enrolments,
+    languages: Mapping[str, str] | None = None,
+) -> dict[str, Model]:
+    """Like `try_to_enroll`, but a model that cannot be trained is an error."""
+    models, bad = try_to_enroll(system, store, enrolments, languages)
+    faults.refuse(bad, "speaker")
+    return models
+
+
+def try_to_enroll(
+    system: System,
+    store: FrameStore,
+    enrolments: Enrolments,
+    languages: Mapping[str, str] | None = None,
+) -> tuple[dict[str, Model], Faults]:
+    """The models that could be trained, and the reasons for the rest."""
+    system.check_dims(store.dims)
+    names, tasks, frames = list(enrolments), [], 0
+    step = 1 + len(names) // _TASKS_WANTED
+    for first in range(0, len(names), step):
+        share = {name: enrolments[name] for name in names[first : first + step]}
+        part = store.subset(utt for utts in share.values() for utt in utts)
+        spoken = languages and {utt: languages.get(utt, "") for utt in part.pieces}
+        tasks.append((share, part, spoken or None))
+        frames += sum(part.frame_counts.values())
+    passes = sum(1 if each.ubm_options else _PASSES_WITHOUT_UBM for each in system.config.back_ends)
+    small = frames * passes < _SMALL_FRAMES
+    models: dict[str, Model] = {}
+    bad: Faults = {}
+    for done, failed in parallel.run(partial(_enroll, system), tasks, "enrolling", small=small):
+        models |= done
+        bad |= failed
+    return models, bad
+
+
+def _enroll(system: System, task: _Task) -> tuple[dict[str, Model], Faults]:
+    enrolments, store, languages = task
+    models, bad = {}, {}
+    for name, utts in enrolments.items():
+        if not utts:
+            bad[name] = "has no usable utterance"
+            continue
+        try:
+            spoken = [languages[utt] for utt in utts] if languages else None
+            models[name] = system.enroll(store.read(utts), spoken)
+        except SpkgmmError as error:
+            bad[name] = str(error)
+    return models, bad

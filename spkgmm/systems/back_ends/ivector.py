@@ -1,0 +1,50 @@
+"""I-vectors: each utterance as a point in a total variability space."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from spkgmm.arrays import Arrays, Floats
+from spkgmm.errors import SpkgmmError
+from spkgmm.models.gmm import Gmm
+from spkgmm.models.total_variability import TotalVariability, fit_total_variability
+from spkgmm.systems.back_ends import base, statistics
+from spkgmm.systems.back_ends.vectors import VectorScorer, VectorScoring
+from spkgmm.systems.labels import Labels
+
+MAX_DIM = 2000
+
+
+@dataclass(frozen=True)
+class Ivector(statistics.StatisticsBackEnd):
+    kind: ClassVar[str] = "ivector"
+    extractor: TotalVariability
+    scorer: VectorScorer
+
+    def ivectors(self, summaries: base.Summaries) -> Floats:
+        return self.extractor.ivectors(*statistics.counts_and_deviations(summaries))
+
+    def enroll(self, summaries: base.Summaries, languages: Sequence[str] | None) -> Arrays:
+        return self.scorer.enroll(self.ivectors(summaries))
+
+    def probes(self, summaries: base.Summaries) -> Arrays:
+        return self.scorer.probes(self.ivectors(summaries))
+
+
+@dataclass(frozen=True)
+class IvectorSettings(statistics.StatisticsSettings):
+    kind: ClassVar[str] = "ivector"
+    dim: int = 100
+    passes: int = 3
+    scoring: VectorScoring = field(default_factory=VectorScoring)
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.dim <= MAX_DIM:
+            raise SpkgmmError(f"dim is {self.dim}; give 1 to {MAX_DIM}")
+
+    def fit(self, ubm: Gmm | None, summaries: base.Summaries, labels: Labels) -> Ivector:
+        assert ubm is not None
+        counts, deviations = statistics.counts_and_deviations(summaries)
+        extractor = fit_total_variability(counts, deviations, self.dim, self.passes)
+        scorer = self.scoring.fit(extractor.ivectors(counts, deviations), labels.voices)
+        return Ivector(ubm, extractor, scorer)

@@ -1,0 +1,51 @@
+"""Qing and Chen's comparison: a left-to-right HMM for each speaker and word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from spkgmm.arrays import Arrays, Floats
+from spkgmm.errors import SpkgmmError
+from spkgmm.models.em import EmOptions
+from spkgmm.models.gmm import Gmm
+from spkgmm.models.hmm import Hmm, fit_hmm
+from spkgmm.systems.back_ends import base
+from spkgmm.systems.labels import Labels
+
+
+@dataclass(frozen=True)
+class SpeakerHmm(base.BackEnd):
+    kind: ClassVar[str] = "hmm"
+    states: int
+    em: EmOptions
+
+    def enroll(self, summaries: base.Summaries, languages: Sequence[str] | None) -> Arrays:
+        hmm = fit_hmm(list(summaries), self.states, self.em)
+        states = base.stack([base.gmm_arrays(state) for state in hmm.states])
+        return {"start": hmm.start, "transitions": hmm.transitions, **states}
+
+    def score(self, models: Arrays, probes: Arrays) -> Floats:
+        utterances = base.utterances_of(probes)
+        hmms = (self._hmm(models, row) for row in range(len(models["start"])))
+        return np.stack([hmm.log_likelihoods(utterances) for hmm in hmms]) / probes["lengths"]
+
+    def _hmm(self, models: Arrays, row: int) -> Hmm:
+        states = tuple(base.gmm_from(models, (row, state)) for state in range(self.states))
+        return Hmm(models["start"][row], models["transitions"][row], states)
+
+
+@dataclass(frozen=True)
+class SpeakerHmmSettings(base.Settings):
+    kind: ClassVar[str] = "hmm"
+    needs_summaries: ClassVar[bool] = False
+    states: int = 2
+    em: EmOptions = field(default_factory=EmOptions)  # for each state
+
+    def __post_init__(self) -> None:
+        if self.states < 1:
+            raise SpkgmmError(f"states is {self.states}; give 1 or more")
+
+    def fit(self, ubm: Gmm | None, summaries: base.Summaries, labels: Labels) -> SpeakerHmm:
+        return SpeakerHmm(self.states, self.em)

@@ -1,0 +1,139 @@
+"""The description of a system, read from a preset or from a user's TOML file."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from spkgmm.errors import SpkgmmError
+from spkgmm.systems import records
+from spkgmm.systems.augmentation import Augmentation
+from spkgmm.systems.back_ends.registry import AnySettings
+from spkgmm.systems.cohort import CohortOptions
+from spkgmm.systems.front_end import FrontEnd
+
+PRESETS = Path(__file__).parent / "presets"
+
+
+@dataclass(frozen=True)
+class StreamConfig:
+    front_end: FrontEnd
+    back_end: AnySettings
+
+
+@dataclass(frozen=True)
+class SystemConfig:
+    name: str
+    streams: dict[str, StreamConfig]
+    augmentation: Augmentation = field(default_factory=Augmentation)
+    cohort: CohortOptions = field(default_factory=CohortOptions)
+    calibrate: bool = False
+    memory_mb: int = 500  # for each stream's summaries of the background; the UBM uses it all
+
+    def __post_init__(self) -> None:
+        if not self.streams:
+            raise SpkgmmError("there are no streams; a system needs at least one")
+        if len({(each.mfcc.grid.rate, each.mfcc.channel) for each in self.front_ends}) > 1:
+            raise SpkgmmError("give every stream the same sample_frequency and channel")
+
+    @property
+    def front_ends(self) -> tuple[FrontEnd, ...]:
+        return tuple(stream.front_end for stream in self.streams.values())
+
+    @property
+    def back_ends(self) -> tuple[AnySettings, ...]:
+        return tuple(stream.back_end for stream in self.streams.values())
+
+    @property
+    def needs_background(self) -> bool:
+        return self.needs_summaries or any(each.ubm_options for each in self.back_ends)
+
+    @property
+    def needs_summaries(self) -> bool:
+        """Whether training looks at background utterances one by one, beyond fitting a UBM."""
+        normalises = self.calibrate or self.cohort.method != "none"
+        return normalises or any(each.needs_summaries for each in self.back_ends)
+
+    @property
+    def components(self) -> int:
+        """The size of the first stream's mixtures, or 0 if it has none."""
+        first = self.back_ends[0]
+        return first.em.components if hasattr(first, "em") else 0
+
+    def without_audio(self, *, has_vad: bool) -> "SystemConfig":
+        """This system's first stream on Kaldi's own features, less whatever needs audio."""
+        name, first = next(iter(self.streams.items()))
+        stream = replace(first, front_end=first.front_end.on_kaldi_features(has_vad=has_vad))
+        return replace(self, streams={name: stream}, augmentation=Augmentation())
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.toml"))
+
+
+def load_config(system: str | Path, overrides: Mapping[str, object] | None = None) -> SystemConfig:
+    """Read a preset or a TOML file.
+
+    The key of an override is a setting's name, with as much of its dotted path as is needed:
+    `components` sets every stream's, and `main.back_end.em.components` only that one.
+    """
+    path = _find(system)
+    try:
+        config = records.decode(SystemConfig, _read(path), {})
+        settings = records.encode(config, {})
+        for key, value in (overrides or {}).items():
+            _override(settings, key, value)
+        return records.decode(SystemConfig, settings, {})
+    except SpkgmmError as error:
+        raise SpkgmmError(f"system {system}: {error}") from error
+
+
+def flat_settings(config: SystemConfig) -> list[tuple[str, object]]:
+    return [(name, table[key]) for name, table, key in _leaves(records.encode(config, {}))]
+
+
+def _find(system: str | Path) -> Path:
+    if system in preset_names():
+        return PRESETS / f"{system}.toml"
+    if not Path(system).is_file():
+        names = ", ".join(preset_names())
+        raise SpkgmmError(f"there is no system {system}; name a TOML file or one of {names}")
+    return Path(system)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        settings = {"name": path.stem} | tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise SpkgmmError(f"{error}; save it as TOML in UTF-8") from error
+    if (parent := settings.pop("extends", None)) is None:
+        return settings
+    if parent not in preset_names():
+        raise SpkgmmError(f"extends is {parent!r}; give one of {', '.join(preset_names())}")
+    return _merged(_read(_find(parent)), settings)
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """Tables merge, unless the new one names its kind and so starts afresh."""
+    if not isinstance(old, dict) or not isinstance(new, dict) or "kind" in new:
+        return new
+    return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+
+
+def _leaves(table: dict[str, Any], path: str = "") -> Iterator[tuple[str, dict[str, Any], str]]:
+    """Each setting's dotted name, the table that holds it, and its key there."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{path}{key}.")
+        else:
+            yield f"{path}{key}", table, key
+
+
+def _override(settings: dict[str, Any], wanted: str, value: object) -> None:
+    suffix = f".{wanted.replace('-', '_')}"
+    places = [(table, key) for name, table, key in _leaves(settings) if f".{name}".endswith(suffix)]
+    if not places:
+        raise SpkgmmError(f"there is no setting {wanted}; `spkgmm show-system NAME` lists them")
+    for table, key in places:
+        table[key] = value

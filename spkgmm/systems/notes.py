@@ -1,0 +1,52 @@
+"""What a system says about the data that it had, and what it had to go without."""
+
+import numpy as np
+
+from spkgmm.systems import cohort, held_out
+from spkgmm.systems.config import SystemConfig
+from spkgmm.systems.labels import Labels, groups
+
+UNCALIBRATED = "Scores are uncalibrated: they rank trials, but are not log-likelihood ratios."
+_ENOUGH_SPEAKERS = 20
+
+
+def on_background(
+    config: SystemConfig, offered: Labels, used: Labels, *, calibrated: bool
+) -> list[str]:
+    """`used` is the part of the background that the back ends saw."""
+    if not config.needs_background:
+        return ["This system has no background model, so it learnt nothing here.", UNCALIBRATED]
+    speakers = len(np.unique(offered.speakers))
+    languages = [language for language in np.unique(offered.languages) if language]
+    spoken = f"in {', '.join(languages)}" if languages else "with no language labels"
+    recordings, recordings_used = (len(np.unique(each.origins)) for each in (offered, used))
+    notes = [f"Trained on {recordings} pieces of speech by {speakers} speaker(s), {spoken}."]
+    if languages and not any(len(set(offered.languages[r])) > 1 for r in groups(offered.speakers)):
+        notes.append(
+            "The background is monolingual: no speaker shows how a voice changes with language."
+        )
+    if speakers < _ENOUGH_SPEAKERS:
+        notes.append(f"That is few speakers; expect fewer errors with {_ENOUGH_SPEAKERS} or more.")
+    if 0 < recordings_used < recordings:
+        notes.append(
+            f"Only the UBM used them all; the back end used {recordings_used}, spread over the "
+            "speakers, to stay within memory_mb and the limit on augmented copies."
+        )
+    if config.cohort.method != "none" and speakers < cohort.MIN_SPEAKERS:
+        notes.append(f"Scores are not normalised: a cohort needs {cohort.MIN_SPEAKERS} speakers.")
+    if not calibrated:
+        need = f"{held_out.MIN_SPEAKERS} background speakers with two or more utterances each"
+        remedy = f"Calibration needs {need}." if config.calibrate else "See --set calibrate=true."
+        notes.append(f"{UNCALIBRATED} {remedy}")
+    return notes
+
+
+def without_audio(wanted: SystemConfig, reduced: SystemConfig) -> list[str]:
+    lost = {
+        "pitch": wanted.front_ends[0].pitch_track is not None,
+        "augmentation": wanted.augmentation.count > 0,
+        "its other streams": len(wanted.streams) > 1,
+        "a VAD, as there is no vad.scp": reduced.front_ends[0].vad == "none",
+    }
+    losses = " and ".join(name for name, is_lost in lost.items() if is_lost)
+    return ["It reads Kaldi's features" + (f", and goes without {losses}." if losses else ".")]
