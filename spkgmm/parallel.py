@@ -1,5 +1,6 @@
 """All parallel work: joblib on local cores or on a Dask cluster, with tqdm progress."""
 
+import gc
 import os
 import sys
 import time
@@ -72,16 +73,21 @@ def run(
 
 
 def progress(items: Iterator[Result], total: int, label: str) -> Iterator[Result]:
-    """Show a bar once work has taken a second; seldom redrawn when it goes to a log."""
-    start = time.monotonic()
+    """Show a bar once the work proves long. In a log it is seldom redrawn."""
+    start, on_terminal = time.monotonic(), sys.stderr.isatty()
     for done, item in enumerate(items, 1):
         yield item
-        if done < total and time.monotonic() - start > 1:
+        if done < total and time.monotonic() - start > (1 if on_terminal else 2):
             from tqdm import tqdm
 
-            interval = 0.2 if sys.stderr.isatty() else 5
+            interval = 0.2 if on_terminal else 5
             yield from tqdm(items, label, total, leave=False, initial=done, mininterval=interval)
             return
+
+
+def collect_garbage_seldom() -> None:
+    """For our own processes: Python's default doubles the time that importing numba takes."""
+    gc.set_threshold(200_000)
 
 
 def _cores() -> int:
@@ -103,7 +109,12 @@ def _shared_out(
 ) -> Iterator[Result]:
     import joblib
 
-    local: dict[str, Any] = {"backend": "loky", "n_jobs": pool.jobs, "inner_max_num_threads": 1}
+    local: dict[str, Any] = {
+        "backend": "loky",
+        "n_jobs": pool.jobs,
+        "inner_max_num_threads": 1,
+        "initializer": collect_garbage_seldom,
+    }
     cluster = {"backend": "dask", "n_jobs": -1, "wait_for_workers_timeout": WORKER_WAIT_SECONDS}
     with joblib.parallel_config(**(cluster if pool.on_cluster else local)):
         share = joblib.Parallel(return_as="generator", batch_size=1)

@@ -1,6 +1,7 @@
 """The entry point: parse arguments, run one subcommand, and turn errors into messages."""
 
 import argparse
+import gc
 import logging
 import os
 import signal
@@ -50,7 +51,14 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
+    parallel.collect_garbage_seldom()
+    try:
+        return _run(build_parser().parse_args(argv))
+    finally:
+        gc.freeze()  # spares a last collection, which with numba loaded takes 0.2 s
+
+
+def _run(args: argparse.Namespace) -> int:
     logging.basicConfig(format=f"spkgmm {args.command}: %(message)s")
     logging.getLogger("spkgmm").setLevel(logging.INFO)
     # Work is shared out by process, so BLAS threads would only oversubscribe the cores.

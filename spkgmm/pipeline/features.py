@@ -109,6 +109,8 @@ def _store(
             tables = {f"{name}{stamps.SUFFIX}": _stamps(track, entries, sources, stamper)}
             if name == "feats":
                 tables["utt2num_frames"] = _frame_counts(entries, batches)
+                with publish_file(folder / "frame_shift") as partial:
+                    partial.write_text(f"{options.grid.shift / options.grid.rate}\n")
             _back_up_foreign(data, folder, name)
             _publish_tables(data, folder, tables | {f"{name}.scp": entries})
     faults.record(bad, folder / SKIPPED)

@@ -1,5 +1,6 @@
 """Training a background model over frames streamed from disk, in parallel."""
 
+from collections.abc import Callable
 from functools import partial, reduce
 from operator import add
 
@@ -28,8 +29,7 @@ def train_ubms(store: FrameStore, options: dict[int, em.EmOptions]) -> dict[int,
     ubms = {}
     for (stream, settings), (gmm, floor) in zip(options.items(), starts, strict=True):
         if _stride(store, settings) > 1:
-            expect = partial(expectation, parts, stream, small=small)
-            gmm = em.converge(gmm, expect, floor, settings)
+            gmm = _converge(gmm, floor, settings, partial(expectation, parts, stream, small=small))
         ubms[stream] = gmm
     return ubms
 
@@ -38,7 +38,19 @@ def expectation(
     parts: list[FrameStore], stream: int, gmm: Gmm, *, small: bool = False
 ) -> Statistics:
     """One E step: workers read their own parts, and return statistics that add."""
-    return reduce(add, parallel.run(partial(_statistics, gmm, stream), parts, "EM", small=small))
+    return reduce(add, parallel.run(partial(_statistics, gmm, stream), parts, small=small))
+
+
+def _converge(
+    gmm: Gmm, floor: Floats, options: em.EmOptions, expect: Callable[[Gmm], Statistics]
+) -> Gmm:
+    passes = parallel.progress(iter(range(options.max_passes)), options.max_passes, "UBM passes")
+
+    def counted(current: Gmm) -> Statistics:
+        next(passes)
+        return expect(current)
+
+    return em.converge(gmm, counted, floor, options)
 
 
 def _statistics(gmm: Gmm, stream: int, part: FrameStore) -> Statistics:
