@@ -37,13 +37,6 @@ def read_conf(path: Path | str, options: type[Options]) -> Options:
         raise SpkgmmError(f"{path}: {error}") from error
 
 
-def parse_bool(text: str) -> bool:
-    """A boolean as Kaldi spells it. An option with no value is true."""
-    if text.lower() not in _TRUTH:
-        raise ValueError("expected true or false")
-    return _TRUTH[text.lower()]
-
-
 def _parse_setting(setting: str, kinds: dict[str, Any]) -> tuple[str, object]:
     name, _, text = setting.partition("=")
     if not name.startswith("--") or len(name.split()) > 1:
@@ -52,14 +45,16 @@ def _parse_setting(setting: str, kinds: dict[str, Any]) -> tuple[str, object]:
     if field not in kinds:
         similar = difflib.get_close_matches(field, kinds, n=1)
         raise ValueError("unknown option" + "".join(f"; try {_flag(near)}" for near in similar))
-    return field, _parse_value(text.strip(), kinds[field])
+    return field, _parse_value(text.strip().strip("\"'").lower(), kinds[field])
 
 
 def _parse_value(text: str, kind: Any) -> object:
     if isinstance(kind, UnionType):  # `X | None`
         kind = get_args(kind)[0]
     if kind is bool:
-        return parse_bool(text)
+        if text not in _TRUTH:
+            raise ValueError("expected true or false")
+        return _TRUTH[text]
     if kind not in (int, float):
         return text
     try:

@@ -39,7 +39,8 @@ class DataDir:
             fault = "has no utt2spk" if folder.is_dir() else "is not a folder"
             raise SpkgmmError(f"{folder} {fault}; name a data directory (see `spkgmm prepare`)")
         files = [path for path in layout.candidate_files(folder) if path.name != "spk2utt"]
-        data = cls({path.name: read(path) for path in files if layout.has_table_name(path)}, folder)
+        named = [path for path in files if layout.has_table_name(path.name)]
+        data = cls({path.name: read(path) for path in named}, folder)
         for path in files:
             if path.name in data.tables:
                 continue

@@ -12,7 +12,7 @@ from spkgmm.kaldi.tables import Table, read_lines, read_table, split_entry
 MAX_EXTRA_BYTES = 2**20
 
 _TABLE_NAME = re.compile(r"(utt|spk|reco)2\w+|text|segments|.+\.(scp|stamp)")
-_BULK_SUFFIXES = {".ark", ".wav", ".flac", ".sph", ".mp3", ".ogg", ".opus"}
+_IGNORED_NAME = re.compile(r"\..*|.*~|.*\.(bak|old|orig|ark|wav|flac|sph|mp3|ogg|opus)", re.I)
 _SAMPLED_KEYS = 100
 
 
@@ -58,23 +58,20 @@ def scope_of(name: str, keys: Iterable[str], ids: Ids) -> Scope:
     return max(Scope, key=lambda scope: len(sample & ids[scope]))
 
 
-def has_table_name(path: Path) -> bool:
-    return _TABLE_NAME.fullmatch(path.name) is not None
+def has_table_name(name: str) -> bool:
+    return _TABLE_NAME.fullmatch(name) is not None
 
 
 def candidate_files(folder: Path) -> list[Path]:
-    """The visible files of a folder, but for archives and audio."""
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() not in _BULK_SUFFIXES
-        and not path.name.startswith(".")
-        and path.is_file()
-    )
+    """The files of a folder, but for hidden ones, backups, archives and audio."""
+    paths = (path for path in folder.iterdir() if not _IGNORED_NAME.fullmatch(path.name))
+    return sorted(filter(Path.is_file, paths))
 
 
 def read_if_table(path: Path, ids: Ids) -> Table | None:
     """The entries of a file with any name, if its keys are unique and mostly known ids."""
+    if "trials" in path.name:  # a short trial list can look like a table of speakers
+        return None
     try:
         keys = [split_entry(line)[0] for _, line in islice(read_lines(path), _SAMPLED_KEYS)]
         known = ids[scope_of(path.name, keys, ids)].intersection(keys)

@@ -45,6 +45,8 @@ def combine(destination: Path, sources: Sequence[Path]) -> DataDir:
     parts = [read_source(source) for source in sources]
     if any("segments" in part.tables for part in parts):
         parts = [_with_segments(part) for part in parts]
+    if any("utt2uniq" in part.tables for part in parts):
+        parts = [_with_originals(part) for part in parts]
     data = DataDir(_merge_tables(parts), extras=_merge_extras(parts))
     if shared := sum(len(part.utt2spk) for part in parts) - len(data.utt2spk):
         logger.info("%d utterance(s) are in more than one source, and are kept once", shared)
@@ -59,15 +61,20 @@ def _publish(data: DataDir, destination: Path) -> DataDir:
 
 
 def _renamed(data: DataDir, utterances: Affixes, speakers: Affixes) -> DataDir:
+    if utterances != Affixes():
+        data = _with_originals(data)
     recordings = Affixes() if "segments" in data.tables else utterances
     affixes = {Scope.UTTERANCE: utterances, Scope.SPEAKER: speakers, Scope.RECORDING: recordings}
     tables = {**data.tables, "utt2spk": {u: speakers.apply(s) for u, s in data.utt2spk.items()}}
-    if utterances != Affixes():  # Kaldi's record of which utterances are copies of the same one
-        tables.setdefault("utt2uniq", {utt: utt for utt in data.utt2spk})
     for name, table in tables.items():
         rename = affixes[scope_of(name, table, data.ids)].apply
         tables[name] = {rename(key): value for key, value in table.items()}
     return replace(data, tables=tables)
+
+
+def _with_originals(data: DataDir) -> DataDir:
+    """Add utt2uniq, Kaldi's record of which utterances are copies of the same one."""
+    return replace(data, tables={"utt2uniq": {utt: utt for utt in data.utt2spk}, **data.tables})
 
 
 def _with_segments(data: DataDir) -> DataDir:
@@ -83,6 +90,8 @@ def _merge_tables(parts: list[DataDir]) -> dict[str, Table]:
     for part in parts:
         for file_name, table in part.tables.items():
             name = file_name.removesuffix(PARTIAL)
+            if name != file_name and name in part.tables:
+                continue  # the table has since been made in full
             entries = merged.setdefault(name, {})
             for key, value in table.items():
                 if entries.setdefault(key, value).split() != value.split():

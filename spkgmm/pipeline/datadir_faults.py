@@ -10,7 +10,7 @@ from stat import S_ISDIR, S_ISREG
 from typing import NamedTuple
 
 from spkgmm.kaldi.datadir import DataDir
-from spkgmm.kaldi.layout import COMPLETE_TABLES, Scope
+from spkgmm.kaldi.layout import COMPLETE_TABLES, Scope, has_table_name
 from spkgmm.kaldi.segments import CHANNELS, parse_segment
 from spkgmm.kaldi.speakers import format_spk2utt
 from spkgmm.kaldi.streams import is_file, split_offset, split_range
@@ -82,7 +82,7 @@ def missing_files(name: str, files: Table) -> list[Fault]:
 
 def form_faults(data: DataDir, folder: Path) -> Iterator[str]:
     """What spkgmm reads without trouble, but Kaldi's scripts refuse or misread."""
-    tables = dict(data.tables)
+    tables = {name: table for name, table in data.tables.items() if has_table_name(name)}
     if (folder / "spk2utt").is_file():
         entries = [
             split_entry(" ".join(line.split())) for _, line in read_lines(folder / "spk2utt")

@@ -49,7 +49,7 @@ def publish_data(data: DataDir, destination: Path) -> None:
     stale = [
         path
         for path in candidate_files(destination)
-        if path.name not in files and (has_table_name(path) or read_if_extra(path) is not None)
+        if path.name not in files and _is_part_of_data(path)
     ]
     if not stale and not changed_files(destination, files):
         return
@@ -93,6 +93,10 @@ def replace_files(folder: Path, files: Mapping[str, str], remove: Iterable[Path]
             path.unlink(missing_ok=True)
         for name in sorted(files, key=lambda name: name == "utt2spk"):
             (work / name).replace(folder / name)
+
+
+def _is_part_of_data(path: Path) -> bool:
+    return has_table_name(path.name) or read_if_extra(path) is not None
 
 
 def _has_visible_files(folder: Path) -> bool:

@@ -24,10 +24,10 @@ def read(folder, text):
     return read_conf(folder / "mfcc.conf", Options)
 
 
-def test_every_spelling_that_kaldi_accepts(tmp_path):
+def test_kaldis_spellings_and_hand_edits(tmp_path):
     text = (
         "\ufeff# SRE\r\n--num-ceps=5\r\n--num_ceps=20 # the last counts\r\n\r\n"
-        "  --High-Freq=-2e2\r\n--snip-edges=F\r\n--htk-compat\r\n--window-type=hamming"
+        "  --High-Freq=-2e2\r\n--snip-edges=F\r\n--htk-compat\r\n--window-type='Hamming'"
     )
     assert read(tmp_path, text) == Options(20, -200.0, False, True, "hamming")
 

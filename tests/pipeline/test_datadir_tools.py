@@ -119,6 +119,14 @@ class TestValidateAndFix:
         assert keys(DATA / "utt2spk") == UTTERANCES
         assert "spk2age has no entry for 1 speaker" in caplog.text
 
+    def test_backups_and_trial_lists_are_not_tables(self):
+        (DATA / "utt2spk.bak").write_text("a-1 a\na-2 a\nd-1 d\n")
+        (DATA / "trials").write_text("b a-1 nontarget\na a-1 target\n")
+        before = files(DATA)
+        tool("validate", DATA)
+        tool("fix", DATA)
+        assert files(DATA) == before
+
     def test_audio_that_is_all_missing_is_not_dropped(self):
         edit("wav.scp", b" ", b" unmounted/")
         tool("fix", DATA)
@@ -254,6 +262,7 @@ class TestCopyAndCombine:
         write_segments("a-1 tape 0 0.1\na-2 tape 0.1 0.2\n")
         tool("combine", "both", DATA, "copy")
         tool("validate", "both")
+        assert len(set(read_table("both/utt2uniq").values())) == len(UTTERANCES)
         assert read_table("both/segments")["xb-1"] == "xb-1 0 0.4"
         assert read_table("both/utt2lang.partial") == read_table(DATA / "utt2lang")
         assert Path("both/notes").read_text() == "Recorded in one room.\nTelephone speech.\n"
