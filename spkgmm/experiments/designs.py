@@ -1,0 +1,135 @@
+"""The designs of protocols: which speech enrols, and which is tried against it, in a rotation."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from spkgmm.experiments.corpus import Corpus, Unavailable, Utterance, group, speech
+from spkgmm.experiments.parts import Parts, Rotation, divide
+from spkgmm.experiments.protocol import Block, Enrolment
+
+
+@dataclass(frozen=True)
+class Design:
+    divide: Callable[[Corpus], Parts]
+    blocks: Callable[[Rotation, Corpus], Iterator[Block]]
+    detects_language: bool = False
+
+
+def _running_speech(corpus: Corpus) -> Parts:
+    return divide(corpus.running_speech)
+
+
+def _two_languages(corpus: Corpus) -> Parts:
+    corpus.require_languages()
+    return divide(corpus.running_speech)
+
+
+def _repeated_texts(corpus: Corpus) -> Parts:
+    return divide(corpus.repeated_texts(), by_text=True)
+
+
+def _languages(rotation: Rotation, corpus: Corpus) -> Iterator[Block]:
+    """A model per speaker and language, tested in every language."""
+    yield Block(_per_language(rotation.all_enrolment, rotation), rotation.test)
+
+
+def _equal_speech(rotation: Rotation, corpus: Corpus) -> Iterator[Block]:
+    """The same, and a bilingual model, all of a speaker's models from equal amounts of speech."""
+    enrolments = _equal_enrolments(rotation, corpus)
+    yield Block(enrolments, rotation.test)
+    # The mixture count is chosen without hearing any language but those of the enrolment.
+    for languages, alike in group(enrolments, lambda each: each.languages).items():
+        heard = [each for each in rotation.development if each.language in languages]
+        yield Block(alike, heard, development=True)
+
+
+def _bilingual(rotation: Rotation, corpus: Corpus) -> Iterator[Block]:
+    """Only the bilingual models."""
+    enrolments = _equal_enrolments(rotation, corpus)
+    yield Block([each for each in enrolments if len(each.languages) > 1], rotation.test)
+
+
+def _text_dependent(rotation: Rotation, corpus: Corpus) -> Iterator[Block]:
+    """A model per speaker and word, against everyone's takes of that word."""
+    tests = group(rotation.test, lambda each: (each.language, each.text))
+    words = group(rotation.all_enrolment, lambda each: (each.language, each.text))
+    for (language, text), takes in words.items():
+        yield Block(_per_language(takes, rotation, text), tests.get((language, text), []))
+
+
+def _other_words(rotation: Rotation, corpus: Corpus) -> Iterator[Block]:
+    """A model per half of each language's vocabulary, tested on both halves and every language."""
+    half_of: dict[tuple[str, str], str] = {}
+    for language, spoken in group(rotation.all_enrolment, lambda each: each.language).items():
+        for half, texts in zip(("words1", "words2"), _halves(spoken), strict=True):
+            half_of |= {(language, text): half for text in texts}
+    if not half_of:
+        raise Unavailable("the repeated texts in `text` all share words; record isolated words")
+    halves = group(rotation.all_enrolment, lambda each: half_of.get((each.language, each.text)))
+    tests = [each for each in rotation.test if (each.language, each.text) in half_of]
+    for name, spoken in halves.items():
+        if name:
+            yield Block(_per_language(spoken, rotation, name), tests)
+
+
+def _halves(utterances: Sequence[Utterance]) -> tuple[list[str], list[str]]:
+    """Two lists of texts with no word in common, or two empty ones."""
+    texts = sorted({each.text for each in utterances})
+    taken = {word for text in texts[::2] for word in text.casefold().split()}
+    others = [text for text in texts[1::2] if taken.isdisjoint(text.casefold().split())]
+    return texts[::2] if others else [], others
+
+
+def _per_language(
+    utterances: Sequence[Utterance], rotation: Rotation, words: str = ""
+) -> list[Enrolment]:
+    talks = group(utterances, lambda each: (each.speaker, each.language))
+    return [
+        Enrolment(speaker, (language,), rotation.number, tuple(sorted(talk)), words)
+        for (speaker, language), talk in sorted(talks.items())
+    ]
+
+
+def _equal_enrolments(rotation: Rotation, corpus: Corpus) -> list[Enrolment]:
+    part_of = {each.id: number for number, part in enumerate(rotation.enrolment) for each in part}
+    models = _per_language(rotation.all_enrolment, rotation)
+    enrolments = []
+    for speaker, own in group(models, lambda each: each.speaker).items():
+        # As in the study, a bilingual model takes each language from a different session.
+        shares = [
+            [
+                each
+                for each in model.utterances
+                if part_of[each.id] == turn % len(rotation.enrolment)
+            ]
+            or model.utterances
+            for turn, model in enumerate(own)
+        ]
+        amount = min(len(own) * min(map(speech, shares)), *(speech(m.utterances) for m in own))
+        for model in own:
+            thinned = tuple(_thin(model.utterances, amount))
+            enrolments.append(Enrolment(speaker, model.languages, rotation.number, thinned))
+        if len(own) > 1:
+            mixed = tuple(each for share in shares for each in _thin(share, amount / len(own)))
+            enrolments.append(Enrolment(speaker, tuple(corpus.languages), rotation.number, mixed))
+    return enrolments
+
+
+def _thin(utterances: Sequence[Utterance], frames: float) -> list[Utterance]:
+    """Whole utterances that come to about `frames`, spread evenly so that no text is favoured."""
+    share, owed, kept = frames / speech(utterances), 0.0, []
+    for utterance in sorted(utterances, key=lambda each: (each.text, each.id)):
+        owed += share * utterance.frames
+        if owed >= utterance.frames / 2:
+            kept.append(utterance)
+            owed -= utterance.frames
+    return kept or [min(utterances, key=lambda each: each.frames)]
+
+
+DESIGNS = {
+    "languages": Design(_running_speech, _languages),
+    "equal-speech": Design(_running_speech, _equal_speech),
+    "bilingual": Design(_two_languages, _bilingual, detects_language=True),
+    "text-dependent": Design(_repeated_texts, _text_dependent),
+    "other-words": Design(_repeated_texts, _other_words),
+}

@@ -1,0 +1,113 @@
+"""Divide each speaker's speech into parts, which take turns to enrol, develop and test."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median_high
+
+from spkgmm.experiments.corpus import Unavailable, Utterance, group
+
+MOST_PARTS = 4
+
+
+@dataclass(frozen=True)
+class Rotation:
+    """One assignment of roles. No part has two."""
+
+    number: int
+    enrolment: list[list[Utterance]]  # by part
+    development: list[Utterance]
+    test: list[Utterance]
+
+    @property
+    def all_enrolment(self) -> list[Utterance]:
+        return [utterance for part in self.enrolment for utterance in part]
+
+
+@dataclass(frozen=True)
+class Parts:
+    parts: list[list[Utterance]]
+    are_sessions: bool
+
+    def rotations(self, most: int) -> list[Rotation]:
+        """The last part tests, the one before develops, and the rest enrol; then all move on."""
+        count = len(self.parts)
+        enrolling = max(1, count - 2)
+        turns = [self.parts[turn:] + self.parts[:turn] for turn in range(min(most, count))]
+        return [
+            Rotation(number, turn[:enrolling], turn[-2] if count > 2 else [], turn[-1])
+            for number, turn in enumerate(turns, 1)
+        ]
+
+    def describe(self, rotations: int) -> str:
+        count = len(self.parts)
+        roles = f"{max(1, count - 2)} to enrol, {'1 to develop, ' * (count > 2)}1 to test"
+        split = (
+            f"Each speaker's sessions form {count} groups ({roles})."
+            if self.are_sessions
+            else "The speakers have no repeated sessions (utt2session), so this is a disjoint "
+            f"split of utterances into {count} parts ({roles}). Enrolment and test may share a "
+            "sitting, which makes the results optimistic."
+        )
+        if rotations >= count:
+            return f"{split} All {count} rotations were run."
+        return f"{split} {rotations} of {count} rotations run, to save time; --full runs them all."
+
+
+def divide(utterances: Sequence[Utterance], *, by_text: bool = False) -> Parts:
+    """Divide by session where most speakers have several, and otherwise into runs of utterances.
+
+    `by_text` spreads the repetitions of each text over the parts.
+    """
+    if sessions := by_session(utterances):
+        return Parts(sessions, are_sessions=True)
+    runs = group(utterances, lambda each: (each.speaker, each.language, each.text * by_text))
+    count = min(median_high(map(len, runs.values())), MOST_PARTS)
+    if count < 2:
+        raise Unavailable(
+            "most speakers have one utterance in a language, and it takes one to enrol and "
+            "another to test; add recordings, or cut long ones with a segments file"
+        )
+    parts: list[list[Utterance]] = [[] for _ in range(count)]
+    for run in runs.values():
+        places = _places(len(run), count)
+        for position, utterance in enumerate(sorted(run, key=lambda each: natural(each.id))):
+            parts[places[position * len(places) // len(run)]].append(utterance)
+    return Parts(parts, are_sessions=False)
+
+
+def by_session(utterances: Sequence[Utterance]) -> list[list[Utterance]]:
+    """Parts made of whole sessions, or none if most speakers have one session in a language."""
+    talks = group(utterances, lambda each: (each.speaker, each.language))
+    count = median_high(len({each.session for each in talk}) for talk in talks.values())
+    return _deal_sessions(utterances, min(count, MOST_PARTS)) if count > 1 else []
+
+
+def natural(name: str) -> list[tuple[str, int, str]]:
+    """A sort key that puts session2 before session10."""
+    runs = re.findall(r"([^0-9]*)0*([0-9]*)", name)
+    return [(letters, len(digits), digits) for letters, digits in runs]
+
+
+def _deal_sessions(utterances: Sequence[Utterance], count: int) -> list[list[Utterance]]:
+    """Give each whole session to the part that has least of its languages so far."""
+    parts: list[list[Utterance]] = [[] for _ in range(count)]
+    for spoken in group(utterances, lambda each: each.speaker).values():
+        sessions = group(spoken, lambda each: each.session)
+        languages = {name: {each.language for each in sessions[name]} for name in sessions}
+        spread = Counter(language for found in languages.values() for language in found)
+        held: dict[int, Counter[str]] = {
+            place: Counter() for place in _places(max(spread.values()), count)
+        }
+        for name in sorted(sessions, key=natural):
+            load = {place: sum(held[place][each] for each in languages[name]) for place in held}
+            place = min(load, key=load.__getitem__)
+            held[place].update(languages[name])
+            parts[place] += sessions[name]
+    return parts
+
+
+def _places(items: int, count: int) -> list[int]:
+    """The parts that a few items go to: first and last at least, so as to enrol and to test."""
+    return [0] if items == 1 else [*range(min(items, count) - 1), count - 1]

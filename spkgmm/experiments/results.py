@@ -1,0 +1,92 @@
+"""What experiments find, in the tidy form that results.csv and the report are made from."""
+
+from dataclasses import dataclass, replace
+
+from spkgmm.evaluation.bootstrap import Estimate
+
+CHOSEN = "chosen"  # in place of a mixture count: whichever did best in development
+
+
+@dataclass(frozen=True)
+class Row:
+    """One figure. Labels that do not apply are empty; `low` to `high` is a 95% interval."""
+
+    system: str = ""
+    components: str = ""
+    condition: str = ""
+    enrol_language: str = ""
+    test_language: str = ""
+    speaker: str = ""
+    word: str = ""
+    metric: str = ""
+    value: float = 0.0
+    low: float | None = None
+    high: float | None = None
+
+    def but(self, **labels: str) -> "Row":
+        return replace(self, **labels)  # type: ignore[arg-type]
+
+    def showing(self, metric: str, figure: Estimate | float | None) -> list["Row"]:
+        """These labels with a figure; no row for a figure that the trials do not define."""
+        if not isinstance(figure, Estimate):
+            return [] if figure is None else [replace(self, metric=metric, value=figure)]
+        low, high = figure.interval or (None, None)
+        return [replace(self, metric=metric, value=figure.value, low=low, high=high)]
+
+
+@dataclass(frozen=True)
+class Curve:
+    kind: str
+    system: str
+    condition: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Findings:
+    rows: tuple[Row, ...] = ()
+    curves: tuple[Curve, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __add__(self, other: "Findings") -> "Findings":
+        return Findings(
+            self.rows + other.rows, self.curves + other.curves, self.notes + other.notes
+        )
+
+    def select(self, **labels: str) -> list[Row]:
+        return [row for row in self.rows if all(getattr(row, k) == v for k, v in labels.items())]
+
+    def find(self, **labels: str) -> Row | None:
+        """The row with these labels that is not about one speaker or word, unless asked for."""
+        return next(iter(self.select(**{"speaker": "", "word": "", **labels})), None)
+
+    def distinct(self, label: str, **labels: str) -> list[str]:
+        """The values that a label takes in the rows with `labels`, in order of appearance."""
+        values = (getattr(row, label) for row in self.select(**labels))
+        return list(dict.fromkeys(filter(None, values)))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One experiment's findings, or the reason why it was skipped."""
+
+    name: str
+    title: str
+    analysis: str
+    findings: Findings = Findings()
+    skipped: str = ""
+
+
+@dataclass(frozen=True)
+class Results:
+    """Everything that the report shows."""
+
+    speakers: int
+    utterances: int
+    speech_minutes: float
+    languages: list[str]
+    synthetic: bool
+    caveats: list[str]  # the corpus's own
+    omissions: list[str]
+    outcomes: list[Outcome]

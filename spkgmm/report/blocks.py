@@ -1,0 +1,53 @@
+"""The pieces that the page and the terminal summary are built from."""
+
+from dataclasses import dataclass, field
+
+from spkgmm.experiments.results import Row
+
+ABSENT = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    interval: str = ""
+    shade: float = 0.0  # 0 to 1
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: list[str]
+    rows: list[list[Cell]]
+    labels: int = 1  # leading columns that name the row
+    published: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    svg: str
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    lead: str = ""
+    charts: list[Chart] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    notes: tuple[str, ...] = ()
+
+
+def cell(row: Row | None, form: str = ".1f", shade: float = 0.0) -> Cell:
+    """A figure with its interval, in a format such as `+.1f`."""
+    if row is None:
+        return Cell(ABSENT)
+    form = form.replace(".", "z.")  # no negative zero
+    interval = "" if row.low is None else f"{row.low:{form}} to {row.high:{form}}"
+    return Cell(f"{row.value:{form}}", interval, shade)
+
+
+def in_words(row: Row, form: str = ".1f") -> str:
+    shown = cell(row, form)
+    return f"{shown.text} points" + f" (95% interval {shown.interval})" * bool(shown.interval)

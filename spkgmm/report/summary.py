@@ -1,0 +1,50 @@
+"""The short summary for a terminal: the first experiment's tables, and what else was run."""
+
+import textwrap
+
+from spkgmm.experiments.results import Results
+from spkgmm.report import tables
+from spkgmm.report.blocks import Table
+
+_WIDTH = 100
+
+
+def summarise(results: Results) -> str:
+    first, *others = results.outcomes
+    opening = [describe_corpus(results), warning(results), *results.caveats, *results.omissions]
+    shown = [] if first.skipped else tables.of(first)
+    closing = [
+        *first.findings.notes[:1],
+        *(f"Skipped {each.name}: {each.skipped}." for each in results.outcomes if each.skipped),
+    ]
+    if done := [each.name for each in others if not each.skipped]:
+        closing.append(f"Also in the report: {', '.join(done)}.")
+    paragraphs = [_wrapped(opening), *map(_as_text, shown), _wrapped(closing)]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def describe_corpus(results: Results) -> str:
+    return (
+        f"{results.speakers:,} speakers, {results.utterances:,} utterances and "
+        f"{results.speech_minutes:,.1f} minutes of speech; languages: {', '.join(results.languages)}"
+    )
+
+
+def warning(results: Results) -> str:
+    text = (
+        "Synthetic speech: these figures show that the recipe works, and say nothing about people."
+    )
+    return text if results.synthetic else ""
+
+
+def _wrapped(lines: list[str]) -> str:
+    wrapper = textwrap.TextWrapper(_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    return "\n".join(wrapper.fill(line) for line in lines if line)
+
+
+def _as_text(table: Table) -> str:
+    rows = [table.header, *([cell.text for cell in row] for row in table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = "<" * table.labels + ">" * (len(widths) - table.labels)
+    line = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
+    return "\n".join([table.caption, *(line.format(*row) for row in rows)])
