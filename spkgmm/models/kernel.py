@@ -3,6 +3,7 @@
 A Gaussian's log density is linear in the monomials [1, x, x²] of a frame, and its sufficient
 statistics are the sums of those monomials. So a block of frames needs one matrix product for
 its likelihoods, and one more for its statistics. Blocks are float32 and fit in the cache.
+The compiled loops are imported when first used, because loading numba is slow.
 """
 
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ import numpy as np
 from spkgmm.arrays import Floats
 
 _CELLS_PER_BLOCK = 1 << 17
-_SMALLEST_EXPONENT = np.float32(-50)  # anything smaller risks denormals, which are slow
+_SHORT_BLOCK, _LONG_BLOCK = 240, 496  # not powers of two, whose rows collide in the cache
 
 
 def blocks(
@@ -22,38 +23,27 @@ def blocks(
 
     Centring keeps float32 accurate. Full covariance needs the upper triangle of x x' for x².
     """
+    from spkgmm.models.loops import fill_monomials
+
     total, dim = frames.shape
-    size = min(max(_CELLS_PER_BLOCK // gaussians, 256), 256 if full else 512)
-    if full:
-        buffer = np.empty((1 + dim + dim * (dim + 1) // 2, min(size, total)), np.float32)
-    else:
-        buffer = np.empty((min(size, total), 1 + 2 * dim), np.float32).T
-    buffer[0] = 1
+    size = _SHORT_BLOCK if full or gaussians * _LONG_BLOCK > _CELLS_PER_BLOCK else _LONG_BLOCK
+    height = 1 + dim + (dim * (dim + 1) // 2 if full else dim)
     for start in range(0, total, size):
         rows = slice(start, min(start + size, total))
-        monomials = buffer[:, : rows.stop - start]
-        centred = frames[rows] - centre
-        linear, quadratic = monomials[1 : 1 + dim], monomials[1 + dim :]
-        linear[:] = centred.T
-        if full:
-            for row in range(dim):
-                np.multiply(linear[row:], linear[row], out=quadratic[: dim - row])
-                quadratic = quadratic[dim - row :]
-        else:
-            quadratic[:] = np.square(centred, out=centred).T
+        monomials = np.empty((height, rows.stop - start), np.float32)
+        fill_monomials(np.ascontiguousarray(frames[rows], np.float32), centre, monomials)
         yield rows, monomials
 
 
 def exponentiate(log_densities: Floats) -> tuple[Floats, Floats]:
-    """Turn log densities (..., C, T) into unnormalised posteriors, in place.
+    """Turn log densities (M, C, T) into unnormalised posteriors, in place.
 
-    Returns their sums over the components, and the mixture's log likelihoods, both (..., T).
+    Returns their sums over the components, and the mixtures' log likelihoods, both (M, T).
     """
-    peaks = log_densities.max(axis=-2)
-    log_densities -= peaks[..., None, :]
-    np.maximum(log_densities, _SMALLEST_EXPONENT, out=log_densities)
-    np.exp(log_densities, out=log_densities)
-    totals = np.ones(log_densities.shape[-2], np.float32) @ log_densities
+    from spkgmm.models import loops
+
+    totals, peaks = np.empty((2, *log_densities.shape[::2]), np.float32)
+    loops.exponentiate(log_densities, totals, peaks)
     return totals, peaks + np.log(totals)
 
 
@@ -67,16 +57,16 @@ def accumulate(
     moments: int | None = None,
 ) -> tuple[Floats, float]:
     """Sum the first `moments` monomials under each posterior (C, K), and the log likelihood."""
-    sums = np.zeros(coefficients[:, :moments].shape)
+    sums = np.zeros(coefficients.T[:moments].shape)
     log_likelihood = 0.0
     for rows, monomials in blocks(frames, centre, full=full, gaussians=len(coefficients)):
         posteriors = coefficients @ monomials
-        totals, likelihoods = exponentiate(posteriors)
+        totals, likelihoods = exponentiate(posteriors[None])
         shares = 1 if weights is None else weights[rows].astype(np.float32)
         posteriors *= shares / totals
-        sums += posteriors @ monomials[:moments].T
+        sums += monomials[:moments] @ posteriors.T
         log_likelihood += float((likelihoods * shares).sum(dtype=np.float64))
-    return sums, log_likelihood
+    return sums.T, log_likelihood
 
 
 def log_likelihoods(
@@ -93,7 +83,7 @@ def log_likelihoods(
     x² once, in `shared`, which halves the work.
     """
     mixtures, components, terms = coefficients.shape
-    step = max(1, _CELLS_PER_BLOCK // (512 * components))
+    step = max(1, _CELLS_PER_BLOCK // (_LONG_BLOCK * components))
     for rows, monomials in blocks(frames, centre, full=full, gaussians=components):
         result = np.empty((mixtures, monomials.shape[1]), np.float32)
         common = None if shared is None else shared @ monomials[terms:]
