@@ -23,8 +23,8 @@ from spkgmm.systems.front_end import FrontEnd, tracks_of
 _YARDSTICK = "mfcc-gmm"  # its speech frames measure amounts of speech, for all systems alike
 _LEFT_OUT = {
     "skipped": "as unusable",
-    "unsuited": "because one of the systems finds no frames in them (no voiced ones, say)",
-    "repeated": "as copies of, or overlapping, other audio",
+    "unsuited": "for lack of frames that every system can use (voiced ones, say)",
+    "repeated": "as copied or overlapping audio",
 }
 
 
@@ -101,8 +101,8 @@ class Inputs:
             by_speaker = group(utterances, self.evaluated.data.utt2spk.__getitem__)
             if whose := named(f"{speaker} ({len(own)})" for speaker, own in by_speaker.items()):
                 notes.append(
-                    f"{len(utterances):,} utterance(s) are left out {_LEFT_OUT[name]}, from "
-                    f"{whose}; selection/{name} lists them."
+                    f"Left out {_LEFT_OUT[name]}: {len(utterances):,} utterance(s), by {whose}. "
+                    f"They are listed in selection/{name}."
                 )
         return notes + self.corpus.missing_languages()
 

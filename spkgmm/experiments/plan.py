@@ -13,7 +13,7 @@ from spkgmm.experiments.parts import MOST_PARTS
 from spkgmm.systems import records
 from spkgmm.systems.config import SystemConfig, load_config, preset_names
 
-BUILT_IN = Path(__file__).with_name("papers.toml")
+BUILT_IN = Path(__file__).with_name("default.toml")
 _SECTIONS = ("protocols", "experiments", "systems")
 _DESIGNS_OF_ANALYSIS = {
     "mismatch": ["languages"],

@@ -95,6 +95,9 @@ def _measure(
         for talk in both:
             found[measure][talk.speaker].append(divergence)
     means = {k: speakers.mean({name: fmean(own[name]) for name in own}) for k, own in found.items()}
+    for measure, mean in means.items():
+        if measure[0] == "speaker":  # a speaker is on both sides of pairs, so moves the mean twice
+            means[measure] = Estimate(mean.value, 2 * mean.resampled - mean.value)
     return means | _ratios(means)
 
 
