@@ -39,11 +39,13 @@ def fit_gmm(frames: Floats, options: EmOptions) -> Gmm:
             "add speech, or train the system with fewer (--set components=N)"
         )
     floor = variance_floor(frames)
-    gmm = _single_gaussian(frames, floor, full=options.covariance == "full")
+    gmm = Gmm(np.ones(1), frames.mean(axis=0, dtype=np.float64)[None], floor[None] / _FLOOR_SHARE)
     while len(gmm.weights) < options.components:
         gmm = _split(gmm, _widest(gmm, options.components - len(gmm.weights)))
         for _ in range(_PASSES_PER_SPLIT):
             gmm = maximise(gmm, gmm.statistics(frames), floor)
+    if options.covariance == "full":  # only now, as a full Gaussian can straddle two clusters
+        gmm = Gmm(gmm.weights, gmm.means, gmm.variances[:, None] * np.eye(frames.shape[1]))
     return converge(gmm, lambda current: current.statistics(frames), floor, options)
 
 
@@ -81,13 +83,6 @@ def maximise(gmm: Gmm, statistics: Statistics, floor: Floats) -> Gmm:
 def variance_floor(frames: Floats) -> Floats:
     """The least variance (D,) that a component may have: a share of all the frames' own."""
     return np.maximum(_FLOOR_SHARE * frames.var(axis=0, dtype=np.float64), 1e-10)
-
-
-def _single_gaussian(frames: Floats, floor: Floats, *, full: bool) -> Gmm:
-    variances = floor / _FLOOR_SHARE
-    means = frames.mean(axis=0, dtype=np.float64)[None]
-    gmm = Gmm(np.ones(1), means, (np.diag(variances) if full else variances)[None])
-    return maximise(gmm, gmm.statistics(frames), floor) if full else gmm
 
 
 def _floor_full(covariances: Floats, floor: Floats) -> Floats:

@@ -100,6 +100,8 @@ def _store(
     stale = [source for source in sources.values() if len(source.stored) < len(tracks)]
     with scratch(folder / ARCHIVES) as work:
         batches = extract(stale, tracks, options, work)
+        if silent := [utt for batch in batches for utt in batch.silent]:
+            logger.warning("silent, so that no system can use them: %s", examples(silent, 20))
         bad = {utt: reason for batch in batches for utt, reason in batch.faults.items()}
         faults.refuse(bad, "utterance", skip_bad=skip_bad and len(bad) < len(sources))
         for index, (track, name) in enumerate(names.items()):
@@ -114,8 +116,6 @@ def _store(
             _back_up_foreign(data, folder, name)
             _publish_tables(data, folder, tables | {f"{name}.scp": entries})
     faults.record(bad, folder / SKIPPED)
-    if silent := [utt for batch in batches for utt in batch.silent]:
-        logger.warning("silent, so that no system can use them: %s", examples(silent, 20))
     computed, reused = len(stale) - len(bad), len(sources) - len(stale)
     logger.info("computed %d utterances, and %d were up to date", computed, reused)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spkgmm.errors import SpkgmmError, examples
-from spkgmm.pipeline.publish import publish_folder, scratch
+from spkgmm.pipeline.publish import publish_into
 from spkgmm.systems import store
 from spkgmm.systems.system import Model
 
@@ -43,22 +43,13 @@ class ModelFolder:
             self._check_system()
 
     def add(self, models: Mapping[str, Model]) -> None:
-        """Add or replace these speakers. All are written before any takes its place."""
-        if not (self.path / _MARKER).exists():
-            with publish_folder(self.path, _MARKER) as partial:
-                (partial / _MARKER).write_text(f"{self.system}\n")
-                self._write(models, partial)
-            return
-        self._check_system()
-        with scratch(self.path) as partial:
-            self._write(models, partial)
-            for path in partial.iterdir():
-                path.replace(self.path / path.name)
-
-    def _write(self, models: Mapping[str, Model], folder: Path) -> None:
-        for speaker, model in models.items():
-            record = store.SpeakerFile(self.system, speaker, model)
-            store.save_speaker(folder / _file_name(speaker), record)
+        """Add or replace these speakers."""
+        self.check_can_add()
+        with publish_into(self.path, _MARKER) as partial:
+            (partial / _MARKER).write_text(f"{self.system}\n")
+            for speaker, model in models.items():
+                record = store.SpeakerFile(self.system, speaker, model)
+                store.save_speaker(partial / _file_name(speaker), record)
 
     def _load(self, path: Path) -> tuple[str, Model]:
         record = store.load_speaker(path)

@@ -62,6 +62,22 @@ def publish_folder(target: Path, marker: str) -> Iterator[Path]:
         (folder / "new").rename(target)
 
 
+@contextmanager
+def publish_into(target: Path, marker: str) -> Iterator[Path]:
+    """Like `publish_folder`, but an earlier output keeps the files that the block does not write.
+
+    All files are written before any takes its place.
+    """
+    if not (target / marker).exists():
+        with publish_folder(target, marker) as folder:
+            yield folder
+        return
+    with scratch(target) as folder:
+        yield folder
+        for path in sorted(folder.iterdir()):
+            path.replace(target / path.name)
+
+
 def _is_stream(path: Path) -> bool:
     """A device or a named pipe, which can be written but not replaced."""
     is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/"))

@@ -19,7 +19,7 @@ from spkgmm.pipeline import background, faults
 from spkgmm.pipeline.fingerprint import fingerprint
 from spkgmm.pipeline.frame_store import FrameStore
 from spkgmm.pipeline.frames import spool
-from spkgmm.pipeline.publish import publish_folder, scratch
+from spkgmm.pipeline.publish import publish_into, scratch
 from spkgmm.pipeline.sources import read_data
 from spkgmm.pipeline.stamps import data_fingerprint
 from spkgmm.pipeline.ubm import train_ubms
@@ -63,13 +63,13 @@ def train(
     if (system := _finished(folder, stamp)) is not None:
         logger.info("%s is up to date", folder)
     else:
-        with publish_folder(folder, store.SYSTEM_FILE) as partial, scratch(partial) as work:
+        with publish_into(folder, store.SYSTEM_FILE) as partial, scratch(partial) as work:
             frames = background_frames(config, data, work, skip_bad=skip_bad)
             system = fit_system(config, data, frames, ubm)
             system = replace(system, notes=(*system.notes, *losses))
-            store.save_system(system, partial)
-            faults.record(frames.skipped, partial / "skipped", folder / "skipped")
-            (partial / _STAMP_FILE).write_text(stamp)
+            identity = store.save_system(system, partial)
+            (partial / _STAMP_FILE).write_text(f"{stamp} {identity}")
+        faults.record(frames.skipped, folder / "skipped")
     for note in system.notes:
         logger.info("%s", note)
 
@@ -156,6 +156,7 @@ def _ubms(config: SystemConfig, frames: FrameStore, given: Gmm | None) -> Sequen
 
 def _finished(folder: Path, stamp: str) -> System | None:
     with suppress(OSError, ValueError, SpkgmmError):
-        if (folder / _STAMP_FILE).read_text() == stamp:
-            return store.load_system(folder)
+        system, identity = store.load_system_and_identity(folder)
+        if (folder / _STAMP_FILE).read_text() == f"{stamp} {identity}":
+            return system
     return None

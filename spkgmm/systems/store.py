@@ -41,13 +41,16 @@ class SpeakerFile:
     model: Model
 
 
-def save_system(system: System, folder: Path) -> None:
+def save_system(system: System, folder: Path) -> str:
+    """Write the system, and return its identity."""
     folder.mkdir(parents=True, exist_ok=True)
     arrays: Arrays = {}
     description = records.encode(system, arrays)
-    _write_archive(folder / _ARRAYS_FILE, _identity(description, arrays), arrays)
+    identity = _identity(description, arrays)
+    _write_archive(folder / _ARRAYS_FILE, identity, arrays)
     header = {"format": FORMAT, "spkgmm": VERSION, "system": description}
     (folder / SYSTEM_FILE).write_text(json.dumps(header, indent=1) + "\n", encoding="utf-8")
+    return identity
 
 
 def load_system(folder: Path) -> System:
