@@ -95,7 +95,7 @@ def _floor_full(covariances: Floats, floor: Floats) -> Floats:
 def _widest(gmm: Gmm, most: int) -> Ints:
     """The components worth splitting: those that hold much of the remaining distortion."""
     distortions = gmm.weights * gmm.variances.sum(axis=1)
-    worthy = max(int((distortions > 0.4 * distortions.max()).sum()), len(distortions) // 2)
+    worthy = max(int((distortions > 0.7 * distortions.max()).sum()), len(distortions) // 3)
     return np.argsort(-distortions, kind="stable")[: min(worthy, most)]
 
 
