@@ -14,6 +14,7 @@ from spkgmm.kaldi.wire import BINARY_MARK, FormatError, check_shape, read_exactl
 COMPRESSED_TYPES = {"CM": (1, 8), "CM2": (2, 0), "CM3": (1, 0)}
 
 _HEADER = struct.Struct("<ffii")  # minimum, range, rows, columns
+_MAX_MAGNITUDE = 1e30  # decoding multiplies the range by 65535, in float32
 _AUTOMATIC_METHOD = 1  # Kaldi's default: CM above 8 rows, otherwise CM2
 
 
@@ -39,8 +40,8 @@ def encode_compressed(matrix: Floats) -> bytes:
     """A matrix (rows, columns) in Kaldi's lossy format, from its type token on."""
     from kaldiio.matio import write_array
 
-    if not np.isfinite(matrix).all():
-        raise SpkgmmError("NaN or infinity cannot be compressed; write it uncompressed")
+    if not np.abs(matrix).max() < _MAX_MAGNITUDE:
+        raise SpkgmmError("NaN and huge values cannot be compressed; write them uncompressed")
     buffer = io.BytesIO()
     # In float32, the percentiles of a nearly constant column coincide and are divided by.
     write_array(buffer, matrix.astype(np.float64), compression_method=_AUTOMATIC_METHOD)

@@ -41,10 +41,12 @@ class DataDir:
         files = [path for path in layout.candidate_files(folder) if path.name != "spk2utt"]
         named = [path for path in files if layout.has_table_name(path.name)]
         data = cls({path.name: read(path) for path in named}, folder)
+        # Ids from every table count, because people cut utt2spk down and then run `fix`.
+        known = [*data.tables.values(), set(data.utt2spk.values())]
         for path in files:
             if path.name in data.tables:
                 continue
-            if (table := layout.read_if_table(path, data.ids)) is not None:
+            if (table := layout.read_if_table(path, known)) is not None:
                 data.tables[path.name] = table
             elif (text := layout.read_if_extra(path)) is not None:
                 data.extras[path.name] = text

@@ -17,6 +17,7 @@ from spkgmm.kaldi.wire import BINARY_MARK, FormatError, read_binary_mark, read_t
 Parameters = tuple[Floats, Floats, Floats]
 
 _WEIGHT_SUM_TOLERANCE = 0.01
+_MAX_EXPONENT = 1e30
 
 
 def read_gmm(rxfilename: str | Path) -> Parameters:
@@ -117,6 +118,8 @@ def _from_natural(*natural: Floats) -> Parameters:
     if (precisions if precisions.ndim == 2 else np.linalg.eigvalsh(precisions)).min() <= 0:
         raise FormatError("a variance is not positive")
     covariances, means = _invert(precisions, scaled_means)
+    if np.abs(means * scaled_means).max() > _MAX_EXPONENT:
+        raise FormatError("a mean is so far out that its likelihoods overflow")
     return weights, means, covariances
 
 

@@ -1,7 +1,7 @@
 """Which files of a data directory are tables, and what their keys are."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Mapping, Sequence
 from enum import Enum
 from itertools import islice
 from pathlib import Path
@@ -47,15 +47,14 @@ COMPLETE_TABLES = {
 _PREFIXES = {"utt2": Scope.UTTERANCE, "spk2": Scope.SPEAKER, "reco2": Scope.RECORDING}
 
 
-def scope_of(name: str, keys: Iterable[str], ids: Ids) -> Scope:
+def scope_of(name: str, table: Table, ids: Ids) -> Scope:
     """A table's scope: from its name if that tells, or else from the ids that its keys match."""
     if name in COMPLETE_TABLES:
         return COMPLETE_TABLES[name]
     for prefix, scope in _PREFIXES.items():
         if name.startswith(prefix):
             return scope
-    sample = set(islice(keys, _SAMPLED_KEYS))
-    return max(Scope, key=lambda scope: len(sample & ids[scope]))
+    return max(Scope, key=lambda scope: len(table.keys() & ids[scope]))
 
 
 def has_table_name(name: str) -> bool:
@@ -68,14 +67,14 @@ def candidate_files(folder: Path) -> list[Path]:
     return sorted(filter(Path.is_file, paths))
 
 
-def read_if_table(path: Path, ids: Ids) -> Table | None:
-    """The entries of a file with any name, if its keys are unique and mostly known ids."""
+def read_if_table(path: Path, known: Sequence[Container[str]]) -> Table | None:
+    """The entries of a file with any name, if its keys are unique and mostly in some set of ids."""
     if "trials" in path.name:  # a short trial list can look like a table of speakers
         return None
     try:
         keys = [split_entry(line)[0] for _, line in islice(read_lines(path), _SAMPLED_KEYS)]
-        known = ids[scope_of(path.name, keys, ids)].intersection(keys)
-        return read_table(path) if 2 * len(known) > len(keys) else None
+        matches = {key for key in keys if any(key in ids for ids in known)}
+        return read_table(path) if 2 * len(matches) > len(keys) else None
     except SpkgmmError:
         return None
 

@@ -100,13 +100,15 @@ def _read_bracketed(stream: BufferedReader) -> bytes:
 
 def _parse_array(text: bytes) -> Floats:
     """Numbers on the line of the brackets are a vector; otherwise each line is a row."""
+    if not text.strip():
+        return np.empty((0, 0), np.float32)  # an empty vector looks the same, but is rarer
     lines = _ROW_END.split(text)
     if len(lines) == 1:
         return _parse_numbers(text)
     rows = [_parse_numbers(line) for line in lines if line.strip()]
     if len(set(map(len, rows))) > 1:
         raise BadValuesError("its rows differ in length")
-    return np.array(rows) if rows else np.empty((0, 0), np.float32)
+    return np.array(rows, np.float32)
 
 
 def _parse_numbers(text: bytes) -> Floats:
@@ -118,7 +120,7 @@ def _parse_numbers(text: bytes) -> Floats:
 
 
 def _format_rows(rows: Iterable[Floats]) -> bytes:
-    text = "".join(f"\n  {_format_row(row)}" for row in rows) or "\n"
+    text = "".join(f"\n  {_format_row(row)}" for row in rows) or " "
     return f" [{text}]\n".encode()
 
 

@@ -20,7 +20,8 @@ class FormatError(SpkgmmError):
 def check_shape(*shape: int) -> int:
     """The number of values in a vector or matrix of this shape, if it is within the limits."""
     rows, columns = (*shape, 1)[:2]
-    if not (0 <= columns <= MAX_COLUMNS and 0 <= rows <= MAX_VALUES // max(columns, 1)):
+    max_rows = MAX_VALUES // columns if columns else 0
+    if not (0 <= columns <= MAX_COLUMNS and 0 <= rows <= max_rows):
         raise FormatError(
             f"the size {' x '.join(map(str, shape))} is outside the limits of "
             f"{MAX_COLUMNS:,} columns and {MAX_VALUES:,} values"

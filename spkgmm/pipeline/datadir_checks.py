@@ -60,7 +60,7 @@ def fix(folder: Path, *, audio: bool = True) -> DataDir:
     dropped = [
         *(f"{utt} dropped from every table: {fault}" for utt, fault in sorted(unusable.items())),
         *(
-            f"{fault.key} dropped from {fault.table}: {fault.reason}"
+            f"{fault.key} lost a line in {fault.table}: {fault.reason}"
             for fault in [*bad_lines, *faults.stray_entries(data)]
         ),
     ]

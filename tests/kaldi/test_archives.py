@@ -76,9 +76,15 @@ def test_compression_loses_little(matrix):
     np.testing.assert_allclose(dict(read_arrays("ark:a.ark"))["a"], matrix, atol=tolerance)
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e38])
+def test_what_compression_would_garble_is_refused(value):
+    with pytest.raises(SpkgmmError, match=r"utt: .* cannot be compressed"):
+        write("ark:a.ark", {"utt": np.array([[0, value]])}, compress=True)
+
+
 def test_text_as_people_save_it():
     found = read_bytes(b"\xef\xbb\xbf\r\nv\t[ 0 0.5 ]\r\n\r\nm [\r\n 0 1\r\n 2 3\r\n]\r\ne [ ]")
-    expected = {"v": [0, 0.5], "m": [[0, 1], [2, 3]], "e": []}
+    expected = {"v": [0, 0.5], "m": [[0, 1], [2, 3]], "e": np.empty((0, 0))}
     assert_same(found, {key: np.array(value, np.float32) for key, value in expected.items()})
 
 
@@ -154,6 +160,7 @@ def test_an_entry_is_never_unpickled(tag):
     [
         (b"FM " + struct.pack("<bibi", 4, 2**31 - 1, 4, 2**31 - 1), "limits"),
         (b"FM " + struct.pack("<bibi", 4, -1, 4, -1), "limits"),
+        (b"FM " + struct.pack("<bibi", 4, 2**29, 4, 0), "limits"),
         (b"DM " + struct.pack("<bibi", 4, 2**20, 4, 2**10), "truncated"),
         (b"FV " + struct.pack("<bi", 4, 2**29), "truncated"),
         (b"CM " + struct.pack("<ffii", 0, 1, 2**20, 2**10), "truncated"),

@@ -13,6 +13,7 @@ RANDOM = np.random.default_rng(0)
 MATRICES = {
     "long": RANDOM.normal(0, 9, (300, 13)).astype(np.float32),
     "one-row": RANDOM.normal(0, 9, (1, 13)).astype(np.float32),
+    "empty": np.empty((0, 0), np.float32),
     "constant": np.full((20, 13), 7, np.float32),
 }
 
@@ -51,15 +52,16 @@ def test_we_read_what_kaldi_writes(form):
 
 @pytest.mark.parametrize("form", ["ark", "ark,t"])
 def test_vectors_go_both_ways(form):
-    vectors = {"vad": np.array([0, 0.5, 1], np.float32), "empty": np.empty(0, np.float32)}
+    vectors = {"vad": np.array([0, 0.5, 1], np.float32)}
     write(f"{form}:vad.ark", vectors)
     assert_close(f"ark:copy-vector ark:vad.ark {form}:- |", vectors)
 
 
 @pytest.mark.parametrize("method", [2, 3, 5], ids=["CM", "CM2", "CM3"])
 def test_we_decompress_as_kaldi_does(method):
-    run("copy-feats", "--compress", f"--compression-method={method}", "scp:ours.scp", "ark:cm.ark")
-    assert_close("ark:cm.ark", dict(read_arrays("ark:copy-feats ark:cm.ark ark:- |")))
+    run("copy-feats", "--compress", f"--compression-method={method}", "scp:ours.scp", "ark,scp:a,b")
+    # Through the script, because Kaldi loses its place after its own compressed empty matrix.
+    assert_close("ark:a", dict(read_arrays("ark:copy-feats scp:b ark:- |")))
 
 
 def test_kaldi_decompresses_what_we_compress():

@@ -114,6 +114,7 @@ def test_gconsts_and_kaldis_line_breaks_are_optional():
         ("[ 1 ]", "[ 0.5 ]", "sum to 1"),
         ("4 0.5", "4", "means and variances"),
         ("4 0.5", "4 0", "not positive"),
+        ("1 2", "1 1e30", "overflow"),
         ("1 2", "1 nan", "NaN"),
     ],
 )

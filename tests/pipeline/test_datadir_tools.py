@@ -119,6 +119,11 @@ class TestValidateAndFix:
         assert keys(DATA / "utt2spk") == UTTERANCES
         assert "spk2age has no entry for 1 speaker" in caplog.text
 
+    def test_fix_cuts_every_table_down_to_utt2spk(self):
+        (DATA / "utt2spk").write_text("c-1 c\n")
+        tool("fix", DATA)
+        assert [keys(DATA / name) for name in ("mood", "spk2age")] == [["c-1"], ["c"]]
+
     def test_backups_and_trial_lists_are_not_tables(self):
         (DATA / "utt2spk.bak").write_text("a-1 a\na-2 a\nd-1 d\n")
         (DATA / "trials").write_text("b a-1 nontarget\na a-1 target\n")
