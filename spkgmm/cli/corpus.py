@@ -70,11 +70,11 @@ def prepare(args: argparse.Namespace) -> None:
 
 def make_manifests(args: argparse.Namespace) -> None:
     """Like prepare, but write Lhotse manifests. Recipes' prep scripts call this."""
-    from spkgmm.pipeline.manifests import write_manifests
+    from spkgmm.pipeline.manifests import publish_manifests
     from spkgmm.pipeline.prepare import prepare
 
     options = {"channel": args.channel, "skip_bad": args.skip_bad}
-    print(prepare(*_list_corpus(args), args.output, write=write_manifests, **options))
+    print(prepare(*_list_corpus(args), args.output, publish=publish_manifests, **options))
 
 
 def export_lhotse(args: argparse.Namespace) -> None:

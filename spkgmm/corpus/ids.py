@@ -1,6 +1,7 @@
 """Ids, labels and paths that Kaldi's tables can hold."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,16 +10,21 @@ from spkgmm.errors import SpkgmmError, itemised
 
 # In falling byte order: each later one sorts before more of the characters in speaker ids.
 _SEPARATORS = "-+!"
-_UNPRINTABLE = r"\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff"
+_UNPRINTABLE = r"\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\ud800-\udfff"
 
 
 def token(text: str) -> str:
-    """The text as one word."""
-    return one_line(text).replace(" ", "_")
+    """The text as one word, with its accents composed: macOS spells them apart in file names."""
+    return "_".join(unicodedata.normalize("NFC", one_line(text)).split())
+
+
+def folded(label: str) -> str:
+    """The label without the differences that are usually slips: case, width and a full stop."""
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
 def one_line(text: str) -> str:
-    return re.sub(rf"[\s{_UNPRINTABLE}]+", " ", text).strip()
+    return re.sub(f"[{_UNPRINTABLE}]+", " ", text).strip()
 
 
 def path_problem(path: str) -> str | None:
@@ -33,10 +39,10 @@ def path_problem(path: str) -> str | None:
 def speaker_ids(speakers: Sequence[str]) -> list[str]:
     """The user's own ids, with underscores for spaces."""
     id_of = {speaker: token(speaker) for speaker in set(speakers)}
-    spellings = defaultdict(list)
+    spellings = defaultdict(set)
     for speaker, speaker_id in sorted(id_of.items()):
-        spellings[speaker_id].append(repr(speaker))
-    if clashes := [" and ".join(each) for each in spellings.values() if len(each) > 1]:
+        spellings[speaker_id].add(repr(unicodedata.normalize("NFC", speaker)))
+    if clashes := [" and ".join(sorted(each)) for each in spellings.values() if len(each) > 1]:
         raise itemised("these speakers would share an id", clashes, "Spell them alike, or apart.")
     return [id_of[speaker] for speaker in speakers]
 

@@ -1,6 +1,7 @@
 """A corpus as every reader lists it, and the data directory that such a listing becomes."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -97,9 +98,22 @@ def _label_tables(by_id: dict[str, Utterance]) -> dict[str, dict[str, str]]:
         for table, value in (other | row).items():
             if value:
                 tables.setdefault(table, {})[key] = value
+    if "utt2lang" in tables:
+        tables["utt2lang"] = _one_spelling_each(tables["utt2lang"])
     if any(utterance.text for utterance in by_id.values()):
         tables["text"] = {key: ids.one_line(utterance.text) for key, utterance in by_id.items()}
     return tables
+
+
+def _one_spelling_each(utt2lang: dict[str, str]) -> dict[str, str]:
+    """`EN` among many `en` would otherwise count as a change of language."""
+    commonest: dict[str, str] = {}
+    spelling = {}
+    for language, _ in Counter(utt2lang.values()).most_common():
+        spelling[language] = commonest.setdefault(ids.folded(language), language)
+        if spelling[language] != language:
+            log.warning("read the language %s as %s", language, spelling[language])
+    return {key: spelling[language] for key, language in utt2lang.items()}
 
 
 def _audio_tables(by_id: dict[str, Utterance]) -> dict[str, dict[str, str]]:

@@ -68,11 +68,14 @@ def _columns(table: Path, header: Row) -> list[str]:
 def _values(columns: list[str], row: Row) -> dict[str, str]:
     if any(row[len(columns) :]):
         raise SpkgmmError("has more cells than the header; quote text that holds the separator")
-    return {
+    values = {
         column: cell
         for column, cell in zip(columns, row, strict=False)
         if column and cell and (column in ("text", "word") or not _is_missing(cell))
     }
+    if {"start", "end"} <= set(columns) and ("start" in values) != ("end" in values):
+        raise SpkgmmError("has only one of start and end; give both, or neither for a whole file")
+    return values
 
 
 def _is_missing(cell: str) -> bool:

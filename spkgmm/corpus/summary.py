@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from spkgmm.corpus.ids import folded
 from spkgmm.corpus.screening import Finding
 from spkgmm.errors import examples
 from spkgmm.kaldi.datadir import DataDir
@@ -23,9 +24,9 @@ def summarise(data: DataDir, findings: Mapping[str, Finding]) -> str:
 
 def audio_warnings(data: DataDir, findings: Mapping[str, Finding]) -> Iterator[str]:
     digests = {key: finding.digest for key, finding in findings.items() if not finding.silent}
-    copies = [group for group in _grouped(digests).values() if len(group) > 1]
+    copies = sorted(group for group in _grouped(digests).values() if len(group) > 1)
     if copies:
-        named = examples((" = ".join(group[:3]) for group in copies), _NAMED)
+        named = examples(" = ".join(group[:3]) for group in copies)
         involved = [utterance for group in copies for utterance in group]
         yield f"copies: {_whose(data, involved)}: {named}"
     for fault in ("silent", "clipped"):
@@ -64,9 +65,9 @@ def _sessions(data: DataDir) -> str:
 
 def _near_twins(data: DataDir) -> Iterator[str]:
     for table in ("utt2spk", "utt2lang", "utt2session"):
-        folded = {label: label.casefold() for label in data.tables.get(table, {}).values()}
-        if twins := [" and ".join(group) for group in _grouped(folded).values() if len(group) > 1]:
-            yield f"labels in {table} that differ only in case, kept apart: {examples(twins)}"
+        forms = {label: folded(label) for label in data.tables.get(table, {}).values()}
+        if twins := [" and ".join(group) for group in _grouped(forms).values() if len(group) > 1]:
+            yield f"labels in {table} that look alike but are kept apart: {examples(twins)}"
 
 
 def _whose(data: DataDir, utterances: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from spkgmm import parallel
 from spkgmm.corpus import catalogue
 from spkgmm.errors import SpkgmmError
 from spkgmm.pipeline.fingerprint import fingerprint
-from spkgmm.pipeline.prepare_output import is_current, publish_stamped
+from spkgmm.pipeline.prepare_output import Stamp, current_stamp, publish_stamped
 from spkgmm.pipeline.publish import scratch
 
 log = logging.getLogger(__name__)
@@ -22,10 +22,10 @@ def synthesise_corpus(pair: str, target: Path) -> None:
 
     parts = designs(pair)
     inputs = fingerprint(parts, espeak.version())
-    if is_current(target, inputs):
+    if current_stamp(target, inputs):
         return
     espeak.check_distinct([voice for design in parts.values() for voice in design.cast])
-    with publish_stamped(target, inputs) as folder:
+    with publish_stamped(target, Stamp(inputs)) as folder:
         for name, design in parts.items():
             sittings = [
                 sitting.Sitting(design, voice, session, folder / name)
@@ -47,9 +47,9 @@ def download_corpus(name: str, target: Path, url: str | None = None) -> None:
         raise SpkgmmError(
             f"there is no download for {name}; {fetch}name its folder with --corpus-dir"
         )
-    if is_current(target, url):  # a release stays the same from one spkgmm version to the next
+    if current_stamp(target, url):  # a release stays the same from one spkgmm version to the next
         return
     log.info("downloading %s", url)
-    with publish_stamped(target, url) as folder, scratch(folder.parent) as temporary:
+    with publish_stamped(target, Stamp(url)) as folder, scratch(folder.parent) as temporary:
         download(url, temporary / "archive")
         unpack(temporary / "archive", folder)

@@ -8,14 +8,17 @@ from spkgmm.corpus.manifests.export import to_manifests
 from spkgmm.corpus.manifests.ingest import from_manifests
 from spkgmm.kaldi.datadir import DataDir
 from spkgmm.pipeline.fingerprint import file_state, fingerprint
-from spkgmm.pipeline.prepare_output import publish_stamped
-from spkgmm.pipeline.prepare_problems import check_problems, is_reusable, record_skipped
+from spkgmm.pipeline.prepare_output import Stamp, publish_stamped, publish_stamped_data
+from spkgmm.pipeline.prepare_problems import SKIPPED, check_problems, reusable_stamp, with_skipped
 
 log = logging.getLogger(__name__)
 
 
-def write_manifests(data: DataDir, folder: Path) -> None:
-    storage.save(folder, to_manifests(data))
+def publish_manifests(data: DataDir, target: Path, stamp: Stamp) -> None:
+    with publish_stamped(target, stamp) as folder:
+        storage.save(folder, to_manifests(data))
+        if SKIPPED in data.extras:
+            (folder / SKIPPED).write_text(data.extras[SKIPPED], encoding="utf-8")
 
 
 def read_manifests(source: Path, *, allow_commands: bool = False) -> tuple[DataDir, list[str]]:
@@ -27,8 +30,7 @@ def read_manifests(source: Path, *, allow_commands: bool = False) -> tuple[DataD
 def export_lhotse(data: Path, target: Path) -> None:
     """Write recordings and supervisions, and with a feats.scp also features and cuts."""
     tables = DataDir.read(data.absolute())
-    with publish_stamped(target, fingerprint(tables.files())) as folder:
-        write_manifests(tables, folder)
+    publish_manifests(tables, target, Stamp(fingerprint(tables.files())))
     log.info("wrote %d supervisions to %s", len(tables.utt2spk), target)
 
 
@@ -38,10 +40,9 @@ def import_lhotse(
     """Write the data directory of some manifests, without reading their audio."""
     states = [(file.resolve(), file_state(file)) for file in storage.manifest_files(source)]
     inputs = fingerprint(states, allow_commands)
-    if is_reusable(target, inputs, skip_bad=skip_bad):
+    if reusable_stamp(target, inputs, skip_bad=skip_bad):
         return
-    with publish_stamped(target, inputs) as folder:
-        data, problems = read_manifests(source, allow_commands=allow_commands)
-        check_problems(problems, usable=len(data.tables.get("utt2spk", ())), skip_bad=skip_bad)
-        record_skipped(data, problems, folder, target).write(folder)
+    data, problems = read_manifests(source, allow_commands=allow_commands)
+    check_problems(problems, usable=len(data.tables.get("utt2spk", ())), skip_bad=skip_bad)
+    publish_stamped_data(with_skipped(data, problems, target), target, Stamp(inputs))
     log.info("wrote %d utterances to %s", len(data.utt2spk), target)

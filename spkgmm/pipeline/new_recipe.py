@@ -32,6 +32,7 @@ def _assemble(recipe: Path) -> None:
         for source in filter(Path.is_file, (_PACKAGE / "recipe" / part).rglob("*")):
             if source.suffix != ".pyc":
                 _copy(source, recipe / place / source.relative_to(_PACKAGE / "recipe" / part))
+    _copy(_PACKAGE / "experiments/default.toml", recipe / "conf/experiments.toml")
     paths = recipe / "path.sh"
     paths.write_text(paths.read_text().replace("@SCRIPTS@", shlex.quote(str(_scripts_folder()))))
 

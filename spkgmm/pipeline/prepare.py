@@ -1,6 +1,6 @@
 """From a corpus to a checked data directory, or to Lhotse manifests."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,12 +15,10 @@ from spkgmm.kaldi import streams
 from spkgmm.kaldi.datadir import DataDir
 from spkgmm.kaldi.segments import CHANNELS
 from spkgmm.pipeline.fingerprint import file_state, fingerprint
-from spkgmm.pipeline.prepare_output import publish_stamped
-from spkgmm.pipeline.prepare_problems import check_problems, is_reusable, record_skipped
+from spkgmm.pipeline.prepare_output import Stamp, publish_stamped_data
+from spkgmm.pipeline.prepare_problems import check_problems, reusable_stamp, with_skipped
 
-SUMMARY = ".summary"
-
-Writer = Callable[[DataDir, Path], None]
+Publisher = Callable[[DataDir, Path, Stamp], None]
 
 
 def list_corpus(
@@ -46,11 +44,11 @@ def prepare(
     problems: Sequence[str],
     target: Path,
     *,
-    write: Writer = DataDir.write,
+    publish: Publisher = publish_stamped_data,
     channel: int | None = None,
     skip_bad: bool = False,
 ) -> str:
-    """Check all the audio of `data`, write it to `target`, and return a summary.
+    """Check all the audio of `data`, publish it as `target`, and return a summary.
 
     `problems` are the items that the corpus's reader left out of `data`.
     """
@@ -59,29 +57,20 @@ def prepare(
     if channel is not None:
         data = _with_tables(data, {CHANNELS: dict.fromkeys(data.utt2spk, str(channel))})
     sources = data.tables["wav.scp"].values()
-    _check_outside(target, sources)
     states = [file_state(Path(source)) for source in sources]
-    inputs = fingerprint(data.files(), states, problems, write.__name__)
+    inputs = fingerprint(data.files(), states, problems, publish.__name__)
     can_tell = not any(map(streams.is_command, sources))  # what a command reads is unknown
-    if can_tell and is_reusable(target, inputs, skip_bad=skip_bad):
-        return (target / SUMMARY).read_text(encoding="utf-8")
+    if can_tell and (stamp := reusable_stamp(target, inputs, skip_bad=skip_bad)):
+        return stamp.summary
 
-    with publish_stamped(target, inputs) as folder:
-        findings, unreadable = screen(data)
-        problems = [*problems, *(f"{key}: {why}" for key, why in sorted(unreadable.items()))]
-        also = audio_warnings(data, findings)
-        check_problems(problems, usable=len(findings), skip_bad=skip_bad, also=also)
-        data = _measured(data.subset(findings), findings)
-        summary = summarise(data, findings)
-        write(record_skipped(data, problems, folder, target), folder)
-        (folder / SUMMARY).write_text(summary, encoding="utf-8")
+    findings, unreadable = screen(data)
+    problems = [*problems, *(f"{key}: {why}" for key, why in sorted(unreadable.items()))]
+    also = audio_warnings(data, findings)
+    check_problems(problems, usable=len(findings), skip_bad=skip_bad, also=also)
+    data = _measured(data.subset(findings), findings)
+    summary = summarise(data, findings)
+    publish(with_skipped(data, problems, target), target, Stamp(inputs, summary))
     return summary
-
-
-def _check_outside(target: Path, sources: Iterable[str]) -> None:
-    inside = f"{target.resolve()}/"
-    if any(source.startswith(inside) for source in sources):
-        raise SpkgmmError(f"{target} holds the corpus's audio; name another folder for the output")
 
 
 def _measured(data: DataDir, findings: dict[str, Finding]) -> DataDir:

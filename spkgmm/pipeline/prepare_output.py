@@ -2,74 +2,83 @@
 
 import json
 import logging
-import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from spkgmm.pipeline.publish import publish_folder
+from spkgmm.errors import SpkgmmError, examples
+from spkgmm.kaldi.datadir import DataDir
+from spkgmm.pipeline.datadir_files import changed_files, check_destination, publish_data
+from spkgmm.pipeline.publish import publish_file, publish_folder
 
 log = logging.getLogger(__name__)
 
-STAMP = ".stamp"
-BACKUP = ".backup"
-_CHECKSUMMED_BYTES = 2**28
+_STAMP = ".stamp"
 
 
-def is_current(folder: Path, inputs: str) -> bool:
-    """Whether the folder came from these inputs, and the files written then are as they were."""
+@dataclass(frozen=True)
+class Stamp:
+    """A fingerprint of the inputs, what the step reported, and a mark of each file it wrote."""
+
+    inputs: str
+    summary: str = ""
+    files: dict[str, int] = field(default_factory=dict)
+
+
+def current_stamp(folder: Path, inputs: str) -> Stamp | None:
+    """The folder's stamp, if it came from these inputs and its files are as they were written."""
+    stamp = _read_stamp(folder)
     try:
-        stamp = json.loads((folder / STAMP).read_bytes())
-        current = stamp["inputs"] == inputs and all(
-            _mark(folder, name) == mark for name, mark in stamp["files"].items()
-        )
-    except (OSError, ValueError, LookupError, TypeError):
-        return False
-    if current:
-        log.info("%s is up to date", folder)
-    return current
+        if stamp.inputs != inputs or stamp.files != _marks(folder, stamp.files):
+            return None
+    except OSError:
+        return None
+    log.info("%s is up to date", folder)
+    return stamp
 
 
 @contextmanager
-def publish_stamped(target: Path, inputs: str) -> Iterator[Path]:
-    """Yield an empty folder that replaces `target`, an earlier such output.
-
-    What the user added to `target` or edited there moves to its `.backup`.
-    """
-    with publish_folder(target, STAMP) as folder:
+def publish_stamped(target: Path, stamp: Stamp) -> Iterator[Path]:
+    """Yield an empty folder that replaces `target`, which may hold only an earlier such output."""
+    if others := sorted(_file_names(target) - _read_stamp(target).files.keys()):
+        raise SpkgmmError(f"{target} holds {examples(others)}; name a new or empty folder")
+    with publish_folder(target, _STAMP) as folder:
         yield folder
-        names = [str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()]
-        stamp = {"inputs": inputs, "files": {name: _mark(folder, name) for name in names}}
-        (folder / STAMP).write_text(json.dumps(stamp))
-        if (target / STAMP).exists():
-            _back_up(target, folder / BACKUP)
+        _write_stamp(folder, stamp, _file_names(folder))
 
 
-def _mark(folder: Path, name: str) -> int:
+def publish_stamped_data(data: DataDir, target: Path, stamp: Stamp) -> None:
+    """If the tables turn out as before, whatever later steps added to them stays."""
+    check_destination(target, [])
+    files = data.files()
+    if files.keys() != _read_stamp(target).files.keys() or changed_files(target, files):
+        publish_data(data, target)
+    _write_stamp(target, stamp, files)
+
+
+def _file_names(folder: Path) -> set[str]:
+    return {str(path.relative_to(folder)) for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+def _marks(folder: Path, names: Iterable[str]) -> dict[str, int]:
     """A checksum for the tables at the top, and only the size for the audio below."""
-    path = folder / name
-    size = path.stat().st_size
-    is_table = path.parent == folder and size <= _CHECKSUMMED_BYTES
-    return zlib.crc32(path.read_bytes()) if is_table else size
+    return {
+        name: (folder / name).stat().st_size
+        if "/" in name
+        else zlib.crc32((folder / name).read_bytes())
+        for name in sorted(names)
+    }
 
 
-def _back_up(old: Path, backup: Path) -> None:
+def _read_stamp(folder: Path) -> Stamp:
     try:
-        written = json.loads((old / STAMP).read_bytes())["files"]
-    except (ValueError, LookupError, TypeError):
-        written = {}
-    if (old / BACKUP).is_dir():
-        shutil.copytree(old / BACKUP, backup, symlinks=True)
-    saved = 0
-    for path in old.rglob("*"):
-        name = str(path.relative_to(old))
-        is_archive = path.suffix == ".ark" and name.startswith("data/")  # features are remade
-        if name.startswith((STAMP, BACKUP)) or is_archive or not path.is_file():
-            continue
-        if written.get(name) != _mark(old, name):
-            (backup / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(path, backup / name)
-            saved += 1
-    if saved:
-        log.warning("%d file(s) added to or edited in %s are now in its %s", saved, old, BACKUP)
+        return Stamp(**json.loads((folder / _STAMP).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return Stamp("")
+
+
+def _write_stamp(folder: Path, stamp: Stamp, names: Iterable[str]) -> None:
+    with publish_file(folder / _STAMP) as partial:
+        partial.write_text(json.dumps(asdict(replace(stamp, files=_marks(folder, names)))))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spkgmm.errors import SpkgmmError, itemised
 from spkgmm.kaldi.datadir import DataDir
-from spkgmm.pipeline.prepare_output import is_current
+from spkgmm.pipeline.prepare_output import Stamp, current_stamp
 
 log = logging.getLogger(__name__)
 
@@ -26,19 +26,21 @@ def check_problems(
         raise SpkgmmError("the corpus has no utterances; check its folder and its listing")
 
 
-def record_skipped(data: DataDir, problems: Sequence[str], folder: Path, target: Path) -> DataDir:
-    """List the problems in `folder`, which is about to become `target`, and note them in `data`."""
+def with_skipped(data: DataDir, problems: Sequence[str], target: Path) -> DataDir:
+    """Add the list of skipped items, and a note of them for reports."""
     if not problems:
         return data
-    # The dashes keep a reader of data directories from taking the list for a table.
-    text = "".join(f"- {problem}\n" for problem in problems)
-    (folder / SKIPPED).write_text(text, encoding="utf-8", errors="backslashreplace")
     log.warning("skipped %d item(s), listed in %s", len(problems), target / SKIPPED)
-    note = f"{len(problems)} unusable item(s) of the corpus were skipped in its preparation.\n"
-    extras = {name: text for name, text in data.extras.items() if name != SKIPPED}
-    return replace(data, extras=extras | {"notes": extras.get("notes", "") + note})
+    # The dashes keep a reader of data directories from taking the list for a table.
+    listing = "".join(f"- {problem}\n" for problem in problems)
+    added = {
+        SKIPPED: listing.encode(errors="backslashreplace").decode(),
+        "notes": f"{len(problems)} unusable item(s) were skipped in preparing the corpus.\n",
+    }
+    extras = {name: data.extras.get(name, "") + text for name, text in added.items()}
+    return replace(data, extras=data.extras | extras)
 
 
-def is_reusable(target: Path, inputs: str, *, skip_bad: bool) -> bool:
-    """Whether `target` is current, and lacks nothing that this run may not skip."""
-    return (skip_bad or not (target / SKIPPED).exists()) and is_current(target, inputs)
+def reusable_stamp(target: Path, inputs: str, *, skip_bad: bool) -> Stamp | None:
+    """The stamp of a current `target`, unless it lacks items that this run may not skip."""
+    return current_stamp(target, inputs) if skip_bad or not (target / SKIPPED).exists() else None

@@ -60,7 +60,7 @@ def locate(supervision: Item, recordings: dict[str, Item], *, allow_commands: bo
 
 def check_trusted(entry: str, *, allow_commands: bool) -> None:
     """Later steps run the commands in scp files, so a manifest must not slip one in."""
-    if not streams.is_file(entry) and not allow_commands:
+    if ("|" in entry or entry == "-") and not allow_commands:
         raise SpkgmmError(f"holds the command `{entry}`; if you trust it, add --allow-commands")
     streams.check_allowed(entry)
 

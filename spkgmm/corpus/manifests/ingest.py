@@ -5,7 +5,6 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
 from spkgmm.corpus import ids
 from spkgmm.corpus.listing import spk2gender
@@ -40,6 +39,8 @@ def from_manifests(manifests: Manifests, *, allow_commands: bool) -> tuple[DataD
     tables[labels.SUPERVISION_REST] = _rest_table(by_id, DataDir(tables))
     tables = {name: table for name, table in tables.items() if table}
     _check_file_names(tables, manifests.extras)
+    if "feats.scp" not in tables and any("features" in cut for cut in manifests.cuts):
+        log.warning("the cuts' features are not imported; they will be computed from the audio")
     return DataDir(tables, extras=manifests.extras), problems
 
 
@@ -115,9 +116,10 @@ def _rest_table(by_id: dict[str, Clip], data: DataDir) -> Table:
     for key, item in labels.supervision_labels(data).items():
         clip = by_id[key]
         rest = labels.differences(clip.supervision, item)
-        is_list = isinstance(clip.supervision["channel"], list)
-        if is_list or not clip.has_plain_recording:
-            rest["channel"] = clip.supervision["channel"]
+        channel, channels = clip.supervision["channel"], clip.recording["channel_ids"]
+        is_implied = not isinstance(channel, list) or (channel == channels and len(channel) > 1)
+        if not (is_implied and clip.has_plain_recording):
+            rest["channel"] = channel
         if rest:
             table[key] = json.dumps(rest)
     return table
@@ -126,8 +128,6 @@ def _rest_table(by_id: dict[str, Clip], data: DataDir) -> Table:
 def _check_file_names(tables: Iterable[str], extras: dict[str, str]) -> None:
     """The manifests name files of the data directory, and must not reach outside it."""
     bad = [name for name in (*tables, *extras) if not _FILE_NAME.fullmatch(name)]
-    bad += [
-        name for name, text in extras.items() if has_table_name(Path(name)) or str(text) != text
-    ]
+    bad += [name for name, text in extras.items() if has_table_name(name) or str(text) != text]
     if bad:
         raise SpkgmmError(f"the manifests would write the files {examples(bad)}; remove those keys")
