@@ -56,7 +56,7 @@ class Crossing:
         ((count, scored),) = tests.items()
         if self.experiment.analysis == "words":
             return words.analyse(name, scored)
-        trained = [system for _, system in jobs[count].systems() if system.config.needs_background]
+        trained = [system for _, system in jobs[count].systems() if system.config.calibrate]
         calibrated = bool(trained) and all(system.calibrated for system in trained)
         remarks = [f"{name}: {' '.join(system.notes)}" for system in trained[:1]]
         return mismatch.analyse(name, scored, calibrated=calibrated) + Findings(notes=(*remarks,))
@@ -73,8 +73,11 @@ def cross(
     jobs, notes = {}, list(protocol.notes)
     for name, config in systems.items():
         if config.needs_background and protocol.no_background:
-            notes.insert(1, f"{name} was not run: {protocol.no_background}.")
+            notes.append(f"{name} was not run: {protocol.no_background}.")
             continue
+        if overrides := plan.variants[name].overrides:
+            settings = ", ".join(f"{key} = {value}" for key, value in overrides.items())
+            notes.append(f"{name} runs with {settings}.")
         job = Job(inputs, protocol, name, config)
         wanted = sorted({*experiment.components} or {config.components})
         counts = sorted({_halved_to(count, job.fewest_frames) for count in wanted})

@@ -1,10 +1,12 @@
 """Charts that set tests in the enrolment language against tests in another."""
 
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from spkgmm.arrays import Floats
 from spkgmm.experiments.results import Findings, Row
@@ -14,7 +16,7 @@ from spkgmm.report.canvas import INK, MUTED, OTHER, SAME, Canvas, legend, shorte
 _LANGUAGES = {"matched": ("same language", SAME), "cross": ("other language", OTHER)}
 _WORDS = {
     "same-words": ("same words", SAME),
-    "other-words": ("other words", "#8d99a8"),
+    "other-words": ("other words", "#76828f"),
     "other-language": ("other language", OTHER),
 }
 _METRICS = {
@@ -121,22 +123,26 @@ def _bars(
                 values = [row.value for row in rows]
                 axes.barh(places, values, thickness * 0.9, color=colour, label=label)
                 for row, place in zip(rows, places, strict=True):
-                    _annotate(axes, row, place)
-            axes.set(title=_METRICS[metric], xticks=[], xlim=(0, max(1, axes.get_xlim()[1]) * 1.1))
-            axes.spines["bottom"].set_visible(False)
+                    _annotate(axes, row, place, colour)
+            top = 100 if metric == "identification" else max(1, axes.get_xlim()[1])
+            ticks = [tick for tick in MaxNLocator(5).tick_values(0, top) if tick <= top]
+            axes.set_xticks(ticks, [f"{tick:g}%" for tick in ticks], size=9)
+            axes.set(title=_METRICS[metric], xlim=(-0.15 * top, 1.02 * top))
+            axes.spines[["bottom", "left"]].set_visible(False)
+            axes.grid(axis="x")
         figure.axes[0].set_yticks(range(len(systems)), map(shortened, systems), color=INK, size=12)
         figure.axes[0].invert_yaxis()
         legend(figure, figure.axes[0])
 
-    return canvas.chart(title, 0.5 + len(systems) * (0.14 + 0.25 * len(conditions)), draw)
+    return canvas.chart(title, 0.7 + len(systems) * (0.14 + 0.25 * len(conditions)), draw)
 
 
-def _annotate(axes: Axes, row: Row, place: float) -> None:
-    """A bar's interval, and its value after that."""
+def _annotate(axes: Axes, row: Row, place: float, colour: str) -> None:
+    """A bar's interval, and its value at its foot."""
     if row.low is not None and row.high is not None:
         axes.plot([row.low, row.high], [place, place], color=INK, linewidth=1)
-    end = max(row.value, row.high or 0), place
-    axes.annotate(f"{row.value:.1f}%", end, (5, -0.5), textcoords="offset points", va="center")
+    style: Any = {"ha": "right", "va": "center", "color": colour, "weight": "bold", "size": 11.5}
+    axes.annotate(f"{row.value:.1f}%", (0, place), (-6, -0.5), textcoords="offset points", **style)
 
 
 def _grid(findings: Findings) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from spkgmm.report.blocks import Cell, Table
 
-_CAPTION = "Published, from other recordings: 22 speakers of Spanish (S) and Basque (B)"
+_CAPTION = "Published, from other recordings (S Spanish, B Basque)"
 
 
 def _table(header: str, *rows: str, labels: int = 1) -> Table:

@@ -36,7 +36,8 @@ def _mismatch(outcome: Outcome, canvas: Canvas) -> Iterator[Section]:
     yield Section(
         f"{name}-matrix",
         "Language by language",
-        "The hardest cell is other / same: the true speaker changes language and impostors do not.",
+        "The matrices pair each enrolment language with each test language. Of the four cells, "
+        "other / same is usually hardest: the true speaker changes language, and impostors do not.",
         tables=[*matrices, tables.four_cells(findings)],
     )
     yield Section(
@@ -55,25 +56,21 @@ def _mismatch(outcome: Outcome, canvas: Canvas) -> Iterator[Section]:
 
 def _answer(findings: Findings) -> str:
     """The systems that do best and worst across languages, in words."""
+    eers = {(r.system, r.condition): r.value for r in findings.select(metric="eer", speaker="")}
     costed = findings.distinct("system", metric="eer", condition="cost")
-    crossed = [findings.select(system=each, metric="eer", condition="cross")[0] for each in costed]
-    if not crossed:
-        return "No speaker is tested in a second language, so that cost cannot be measured here."
-    ranked = [row.system for row in sorted(crossed, key=lambda row: row.value)]
-    answer = f"When the language changes, {_change(findings, ranked[0])}"
-    if len(ranked) == 1:
-        return f"{answer}."
-    return (
-        f"{answer}; no system here ends lower. At the other end, {_change(findings, ranked[-1])}."
+    if not costed:
+        return (
+            "No speaker is tested in a second language (utt2lang), so that cost cannot be "
+            "measured here. These are the results within one language."
+        )
+    best, *others = (
+        f"from {eers[system, 'matched']:.1f}% to {eers[system, 'cross']:.1f}% with {system}"
+        for system in sorted(costed, key=lambda system: eers[system, "cross"])
     )
-
-
-def _change(findings: Findings, system: str) -> str:
-    matched, cross = (
-        findings.select(system=system, metric="eer", condition=condition, speaker="")[0].value
-        for condition in ("matched", "cross")
+    ranking = (
+        f", the lowest of {len(costed)} systems, and {others[-1]}, the highest" if others else ""
     )
-    return f"the equal error rate of {system} goes from {matched:.1f}% to {cross:.1f}%"
+    return f"When speakers change language, the equal error rate goes {best}{ranking}."
 
 
 def _gaps(findings: Findings) -> Iterator[str]:

@@ -14,7 +14,7 @@ def summarise(results: Results) -> str:
     opening = [describe_corpus(results), warning(results), *results.caveats, *results.omissions]
     shown = [] if first.skipped else tables.of(first)
     closing = [
-        *first.findings.notes[:1],
+        *first.findings.notes,
         *(f"Skipped {each.name}: {each.skipped}." for each in results.outcomes if each.skipped),
     ]
     if done := [each.name for each in others if not each.skipped]:

@@ -26,10 +26,10 @@ def cost(findings: Findings) -> Table:
     columns = {
         "EER, same": ("eer", "matched"),
         "EER, other": ("eer", "cross"),
-        "EER rises by": ("eer", "cost"),
+        "EER rise": ("eer", "cost"),
         "Identified, same": ("identification", "matched"),
         "Identified, other": ("identification", "cross"),
-        "Identified falls by": ("identification", "cost"),
+        "Identified, fall": ("identification", "cost"),
     }
     return _by_system(findings, "Tested in the same language as enrolled, or another (%)", columns)
 
@@ -70,9 +70,9 @@ def matrix(findings: Findings, metric: str) -> Table:
         [Cell(system), Cell(enrolled), *(_shaded(found.get((system, enrolled, t))) for t in tests)]
         for system, enrolled in dict.fromkeys(key[:2] for key in found)
     ]
-    name = "EER" if metric == "eer" else "Identification rate"
+    name = "EER" if metric == "eer" else "Identified"
     header = ["System", "Enrolled in", *(f"Tested in {language}" for language in tests)]
-    return Table(f"{name} (%) by enrolment language and test language", header, rows, labels=2)
+    return Table(f"{name} (%) by language", header, rows, labels=2)
 
 
 def verification(findings: Findings) -> Table:

@@ -1,6 +1,7 @@
 """Qing and Chen's figures: bars of EER for each speaker and word, and on average."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,6 +12,7 @@ from spkgmm.report.blocks import Chart
 from spkgmm.report.canvas import INK, SERIES, Canvas, legend, shortened
 
 _MOST_BARS = 40
+_TURNED: Any = {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "va": "center"}
 
 
 def chart(canvas: Canvas, findings: Findings) -> Chart:
@@ -42,8 +44,8 @@ def chart(canvas: Canvas, findings: Findings) -> Chart:
                     axes, place, groups[label], [getattr(r, series) for r in groups[label]], colours
                 )
             ticks = [shortened(label) for label in shown]
-            upright = max(map(len, ticks)) <= 3
-            axes.set_xticks(range(len(ticks)), ticks, size=8.5, rotation=0 if upright else 90)
+            turned = _TURNED if max(map(len, ticks)) > 3 else {}
+            axes.set_xticks(range(len(ticks)), ticks, size=8.5, **turned)
             heading = "Mean" if condition == "averaged" else f"By {condition}"
             cut = f" (first {len(shown)})" * (len(shown) < len(groups))
             axes.set(title=heading + cut, xlim=(-0.7, len(shown) - 0.3))
