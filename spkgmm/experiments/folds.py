@@ -25,6 +25,8 @@ def build_protocol(
     turns = parts.rotations(plan.rotations)
     blocks = _without_scraps([block for turn in turns for block in design.blocks(turn, corpus)])
     notes = [parts.describe(plan.rotations)]
+    if incomplete := parts.incomplete_speakers():
+        notes.append(f"Too few sessions or utterances to take every role: {named(incomplete)}.")
     no_background = ""
     if not plan.background:
         no_background = f"it needs background speakers; set background = true in protocols.{name}"
@@ -33,9 +35,8 @@ def build_protocol(
         if design.detects_language:
             _require_languages(background, corpus)
         folds = [_fold(WHOLE, blocks, corpus.speakers, background.utterances)]
-        notes.append(
-            "Systems are fitted on a separate background corpus, never on scored speakers."
-        )
+        kind = "synthetic" if "synthetic" in background.extras else "separate"
+        notes.append(f"Systems are fitted on a {kind} background corpus, never on scored speakers.")
     elif len(corpus.speakers) < 4:
         no_background = "it needs background speakers; give --background, or at least 4 speakers"
         folds = [_fold(WHOLE, blocks, corpus.speakers, [])]

@@ -40,6 +40,11 @@ class Parts:
             for number, turn in enumerate(turns, 1)
         ]
 
+    def incomplete_speakers(self) -> list[str]:
+        """Those who have a language in some parts and not in others."""
+        talks = [{(each.speaker, each.language) for each in part} for part in self.parts]
+        return sorted({speaker for speaker, _ in set.union(*talks) - set.intersection(*talks)})
+
     def describe(self, rotations: int) -> str:
         count = len(self.parts)
         roles = f"{max(1, count - 2)} to enrol, {'1 to develop, ' * (count > 2)}1 to test"

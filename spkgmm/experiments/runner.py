@@ -13,6 +13,7 @@ from spkgmm.experiments.folds import build_protocol
 from spkgmm.experiments.inputs import Inputs
 from spkgmm.experiments.jobs import Job
 from spkgmm.experiments.output import Output
+from spkgmm.experiments.parts import by_session
 from spkgmm.experiments.plan import Plan
 from spkgmm.experiments.protocol import Protocol
 from spkgmm.experiments.results import Findings, Outcome, Results
@@ -74,6 +75,8 @@ class Runner:
         self._refuse_skipped({each.name: each.skipped for each in outcomes if each.skipped})
         corpus, extras = self._inputs.corpus, self._inputs.evaluated.data.extras
         caveats = [line.strip() for line in extras.get("notes", "").splitlines() if line.strip()]
+        if not by_session(corpus.running_speech):
+            caveats.append("Without sessions, enrolment and test are a disjoint split: optimistic.")
         return Results(
             speakers=len(corpus.speakers),
             utterances=len(corpus.utterances),

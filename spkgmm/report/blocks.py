@@ -48,6 +48,7 @@ def cell(row: Row | None, form: str = ".1f", shade: float = 0.0) -> Cell:
     return Cell(f"{row.value:{form}}", interval, shade)
 
 
-def in_words(row: Row, form: str = ".1f") -> str:
-    shown = cell(row, form)
+def in_words(row: Row) -> str:
+    """A difference of two percentages."""
+    shown = cell(row, "+.1f")
     return f"{shown.text} points" + f" (95% interval {shown.interval})" * bool(shown.interval)

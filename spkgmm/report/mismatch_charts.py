@@ -125,7 +125,8 @@ def _bars(
                 for row, place in zip(rows, places, strict=True):
                     _annotate(axes, row, place, colour)
             top = 100 if metric == "identification" else max(1, axes.get_xlim()[1])
-            ticks = [tick for tick in MaxNLocator(5).tick_values(0, top) if tick <= top]
+            locator = MaxNLocator(6, steps=[1, 2, 5, 10])
+            ticks = [tick for tick in locator.tick_values(0, top) if tick <= top]
             axes.set_xticks(ticks, [f"{tick:g}%" for tick in ticks], size=9)
             axes.set(title=_METRICS[metric], xlim=(-0.15 * top, 1.02 * top))
             axes.spines[["bottom", "left"]].set_visible(False)

@@ -67,17 +67,17 @@ def _answer(findings: Findings) -> str:
         f"from {eers[system, 'matched']:.1f}% to {eers[system, 'cross']:.1f}% with {system}"
         for system in sorted(costed, key=lambda system: eers[system, "cross"])
     )
-    ranking = (
-        f", the lowest of {len(costed)} systems, and {others[-1]}, the highest" if others else ""
-    )
-    return f"When speakers change language, the equal error rate goes {best}{ranking}."
+    answer = f"When speakers change language, the equal error rate goes {best}"
+    if not others:
+        return f"{answer}."
+    return f"{answer}, which ends lowest, and {others[-1]}, which ends highest."
 
 
 def _gaps(findings: Findings) -> Iterator[str]:
     """Our side of each of Qing and Chen's claims."""
     first = findings.select(condition="averaged")[0]
     for row in findings.select(condition="minus-first-system", test_language=first.test_language):
-        yield f"Here {row.system} minus {first.system} is {in_words(row, '+.1f')}."
+        yield f"Here {row.system} minus {first.system} is {in_words(row)}."
     if len(findings.distinct("system")) == 1:
         for row in findings.select(condition="minus-first-language"):
-            yield f"Here {row.test_language} minus {first.test_language} is {in_words(row, '+.1f')}."
+            yield f"Here {row.test_language} minus {first.test_language} is {in_words(row)}."

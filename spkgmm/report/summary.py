@@ -7,6 +7,7 @@ from spkgmm.report import tables
 from spkgmm.report.blocks import Table
 
 _WIDTH = 100
+_SYNTHETIC = "Synthetic speech: these figures show that the recipe works, and nothing about people."
 
 
 def summarise(results: Results) -> str:
@@ -26,15 +27,13 @@ def summarise(results: Results) -> str:
 def describe_corpus(results: Results) -> str:
     return (
         f"{results.speakers:,} speakers, {results.utterances:,} utterances and "
-        f"{results.speech_minutes:,.1f} minutes of speech; languages: {', '.join(results.languages)}"
+        f"{results.speech_minutes:,.1f} minutes of speech; "
+        f"languages: {', '.join(results.languages)}"
     )
 
 
 def warning(results: Results) -> str:
-    text = (
-        "Synthetic speech: these figures show that the recipe works, and say nothing about people."
-    )
-    return text if results.synthetic else ""
+    return _SYNTHETIC if results.synthetic else ""
 
 
 def _wrapped(lines: list[str]) -> str:

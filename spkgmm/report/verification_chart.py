@@ -44,7 +44,7 @@ def chart(canvas: Canvas, findings: Findings) -> Chart:
                     axes, place, groups[label], [getattr(r, series) for r in groups[label]], colours
                 )
             ticks = [shortened(label) for label in shown]
-            turned = _TURNED if max(map(len, ticks)) > 3 else {}
+            turned = _TURNED if max(map(len, ticks)) > 3 or len(ticks) > 10 else {}
             axes.set_xticks(range(len(ticks)), ticks, size=8.5, **turned)
             heading = "Mean" if condition == "averaged" else f"By {condition}"
             cut = f" (first {len(shown)})" * (len(shown) < len(groups))

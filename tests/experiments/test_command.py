@@ -5,8 +5,9 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
-from experiments.toy import RATE, recorded, vowels
+from experiments.toy import recorded
 from support import refused, spkgmm
+from voices import RATE, speak
 
 from spkgmm.cli.experiments import STEPS
 from spkgmm.cli.main import main
@@ -110,7 +111,7 @@ def test_only_work_that_is_out_of_date_is_done_again(tmp_path, experiment):
     again = remade()
     assert "scores/mismatch/gmm-ubm" in again and not any("mfcc-gmm" in name for name in again)
 
-    soundfile.write(data / "wav/0-0-0.wav", vowels(3, 1, np.random.default_rng(9)), RATE)
+    soundfile.write(data / "wav/0-0-0.wav", speak(9), RATE)
     assert "run the step `features`" in experiment(data, step="report", status=1)
     assert {"frames/mfcc-gmm", "scores/mismatch/mfcc-gmm", ""} <= remade()
 
@@ -160,7 +161,7 @@ def test_bad_audio_is_listed_at_once_and_copies_are_found_by_content(tmp_path, e
 
 def test_a_separate_background_serves_only_if_it_is_apart(tmp_path, experiment):
     data = recorded(tmp_path / "data", "pq", sessions=2)
-    experiment(data, "--background", recorded(tmp_path / "others", "xy", sessions=1, seed=1))
+    experiment(data, "--background", recorded(tmp_path / "others", "xy", sessions=1, first_voice=2))
     fitted_on = (tmp_path / "exp/trials/mismatch/background.all").read_text().split()
     assert {utt[0] for utt in fitted_on} == {"x", "y"}
     assert "gmm-ubm" in {row["system"] for row in rows_of(tmp_path / "exp")}

@@ -138,6 +138,7 @@ def test_speakers_who_lack_a_language_or_a_session_are_named():
     assert "No b speech from s1:" in corpus.missing_languages()[0]
     protocol = build(corpus, rotations=1)
     assert protocol.notes[-1].startswith("Not tested") and "s2 (a), s2 (b)." in protocol.notes[-1]
+    assert protocol.notes[1].endswith("every role: s2, s3.")
     assert "s3" in {each.speaker for each in protocol.test.tests}
 
 

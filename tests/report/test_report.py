@@ -13,7 +13,7 @@ CAVEAT = 'One sitting, <i>one</i> "microphone" for $5 or $6.'
 @pytest.fixture(scope="module")
 def exp(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    extras = {"synthetic": "Buzzed vowels.\n", "notes": f"{CAVEAT}\r\n\r\n"}
+    extras = {"synthetic": "Toy voices.\n", "notes": f"{CAVEAT}\r\n\r\n"}
     data = recorded(folder / "data", SPEAKERS, WORDS, sessions=3, extras=extras)
     config = folder / "quick.toml"
     systems = 'systems = ["mfcc-gmm", "gmm-ubm"]'
