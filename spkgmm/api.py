@@ -43,6 +43,7 @@ def train(
     settings: Mapping[str, object] | None = None,
     kaldi_feats: bool = False,
     ubm: str | None = None,
+    ubm_passes: int = 0,
     channel: int | None = None,
     skip_bad: bool = False,
     jobs: int | None = None,
@@ -56,6 +57,7 @@ def train(
             config,
             kaldi_feats=kaldi_feats,
             ubm_file=ubm,
+            ubm_passes=ubm_passes,
             channel=channel,
             skip_bad=skip_bad,
         )

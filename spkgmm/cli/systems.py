@@ -5,7 +5,7 @@ import json
 import tomllib
 from pathlib import Path
 
-from spkgmm.cli.commands import Commands, add_channel, add_paths, add_skip_bad
+from spkgmm.cli.commands import Commands, add_channel, add_paths, add_skip_bad, positive_int
 from spkgmm.errors import SpkgmmError
 
 _SYSTEM = "a folder that `train` wrote"
@@ -22,6 +22,13 @@ def register(commands: Commands) -> None:
     )
     _add_settings(parser)
     parser.add_argument("--ubm", metavar="FILE", help="use this Kaldi GMM as the UBM")
+    parser.add_argument(
+        "--ubm-passes",
+        type=positive_int,
+        default=0,
+        metavar="N",
+        help="first refine it on DATA by EM",
+    )
     _add_data_options(parser, "use DATA's feats.scp, vad.scp and cmvn.scp, and no audio")
     add_paths(parser, data="background speakers, apart from any to be scored", system="the output")
 
@@ -56,6 +63,7 @@ def train(args: argparse.Namespace) -> None:
         settings=dict(args.set),
         kaldi_feats=args.kaldi_feats,
         ubm=args.ubm,
+        ubm_passes=args.ubm_passes,
         channel=args.channel,
         skip_bad=args.skip_bad,
     )

@@ -7,16 +7,20 @@ import numpy as np
 from spkgmm.arrays import Floats
 
 
-def add_deltas(frames: Floats, *, order: int = 2, window: int = 2) -> Floats:
+def add_deltas(
+    frames: Floats, *, order: int = 2, window: int = 2, columns: int | None = None
+) -> Floats:
     """Append derivatives up to `order`: (T, D) becomes (T, D * (order + 1)).
 
     Each is a regression over `window` frames on either side, with the end frames repeated.
+    Given `columns`, only that many of the first get derivatives.
     """
-    count, dimension = frames.shape
+    moving = frames[:, :columns]
+    count, dimension = moving.shape
     if not order or not count:
-        return np.tile(frames, order + 1)
+        return np.concatenate([frames, *[moving] * order], axis=1)
     filters, reach = _filters(order, window), order * window
-    padded = frames.take(np.arange(-reach, count + reach), axis=0, mode="clip")
+    padded = moving.take(np.arange(-reach, count + reach), axis=0, mode="clip")
     # Row k is the whole utterance, k frames late, so one product applies every filter.
     shifted = np.ndarray(
         (2 * reach + 1, count * dimension), padded.dtype, padded.data, strides=padded.strides

@@ -17,12 +17,6 @@ WINDOWS: dict[str, Callable[[Floats, float], Floats]] = {
     "blackman": lambda phase, a: a - 0.5 * np.cos(phase) + (0.5 - a) * np.cos(2 * phase),
 }
 
-# Each is a map from Hz and its inverse.
-SCALES: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
-    "mel": (lambda hz: 1127 * np.log1p(hz / 700), lambda mel: 700 * np.expm1(mel / 1127)),
-    "linear": (np.asarray, np.asarray),
-}
-
 
 def window(kind: str, length: int, blackman_coeff: float = 0.42) -> Floats:
     return WINDOWS[kind](np.linspace(0, 2 * np.pi, length), blackman_coeff).astype(np.float32)
@@ -30,12 +24,15 @@ def window(kind: str, length: int, blackman_coeff: float = 0.42) -> Floats:
 
 @dataclass(frozen=True)
 class Filterbank:
-    """Triangles evenly spaced on `scale`, from `low` to `high` Hz, with Kaldi's VTLN warp."""
+    """Triangles from `low` to `high` Hz, with Kaldi's VTLN warp.
+
+    They are evenly spaced in log(1 + Hz / corner), which for a corner of 700 is the mel scale.
+    """
 
     bins: int
     low: float
     high: float
-    scale: str
+    corner: float
     warp: float
     warp_low: float
     warp_high: float
@@ -47,16 +44,20 @@ class Filterbank:
 
     def weights(self, rate: int, fft_size: int) -> Floats:
         """(bins, fft_size // 2): what each triangle takes from each bin of a power spectrum."""
-        to_scale, to_hz = SCALES[self.scale]
-        low, high = to_scale(np.array([self.low, self.high]))
+        low, high = self._to_scale(np.array([self.low, self.high]))
         edges = np.linspace(low, high, self.bins + 2)[:, None]
         if self.warp != 1:
             warped = [self.low, *(knee / self.warp for knee in self.knees), self.high]
-            edges = to_scale(np.interp(to_hz(edges), [self.low, *self.knees, self.high], warped))
-        points = to_scale(np.arange(fft_size // 2) * (rate / fft_size))
+            edges = self._to_scale(
+                np.interp(self.corner * np.expm1(edges), [self.low, *self.knees, self.high], warped)
+            )
+        points = self._to_scale(np.arange(fft_size // 2) * (rate / fft_size))
         rising = (points - edges[:-2]) / (edges[1:-1] - edges[:-2])
         falling = (edges[2:] - points) / (edges[2:] - edges[1:-1])
         return np.minimum(rising, falling).clip(min=0).astype(np.float32)
+
+    def _to_scale(self, hz: Floats) -> Floats:
+        return np.log1p(hz / self.corner)
 
 
 def cepstral_transform(bins: int, cepstra: int, lifter: float) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from spkgmm.errors import SpkgmmError
-from spkgmm.features.filters import SCALES, WINDOWS, Filterbank
+from spkgmm.features.filters import WINDOWS, Filterbank
 from spkgmm.features.framing import FrameGrid
 
 MIN_RATE, MAX_RATE = 1000, 768_000
@@ -64,7 +64,7 @@ class MfccOptions(_Checked):
     channel: int = -1  # for whoever opens the audio; -1 expects mono
 
     # Not in Kaldi.
-    frequency_scale: str = "mel"
+    mel_corner: float = 700.0
     normalise_frames: bool = False
 
     # Accepted without effect: audio is always resampled, and the rest never change a feature.
@@ -103,7 +103,7 @@ class MfccOptions(_Checked):
             self.num_mel_bins,
             self.low_freq,
             self.high_freq if self.high_freq > 0 else nyquist + self.high_freq,
-            self.frequency_scale,
+            self.mel_corner,
             self.vtln_warp,
             self.vtln_low,
             self.vtln_high if self.vtln_high >= 0 else nyquist + self.vtln_high,
@@ -131,7 +131,7 @@ class MfccOptions(_Checked):
 
     def _check_filterbank(self) -> None:
         bank, nyquist = self.filterbank, self.sample_frequency / 2
-        self._require("frequency_scale", bank.scale in SCALES, " or ".join(SCALES))
+        self._require_between("mel_corner", 10, 1e9)
         self._require_between("num_mel_bins", 3, MAX_MEL_BINS)
         self._require_between("low_freq", 0, nyquist)
         self._require(
@@ -184,6 +184,18 @@ class EnergyVadOptions(_Checked):
         self._require_between("vad_frames_context", 0, MAX_CONTEXT_FRAMES)
         proportion = self.vad_proportion_threshold
         self._require("vad_proportion_threshold", 0 < proportion < 1, "a value between 0 and 1")
+
+
+@dataclass(frozen=True)
+class LevelVadOptions(_Checked):
+    """Speech is within `range_db` of the loud frames, and `margin_db` above the quiet ones."""
+
+    range_db: float = 40.0
+    margin_db: float = 4.0
+
+    def _check(self) -> None:
+        self._require_between("range_db", 6, 120)
+        self._require_between("margin_db", 0, 60)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spkgmm.arrays import Bools, Floats
-from spkgmm.features.options import EnergyVadOptions
+from spkgmm.features.options import EnergyVadOptions, LevelVadOptions
 
 NATS_PER_DB = np.log(10) / 10
 SILENCE = 1.0  # log energy under which a frame is digital silence, or nearly so
@@ -22,6 +22,25 @@ def energy_vad(log_energy: Floats, options: EnergyVadOptions) -> Bools:
         return loud
     neighbours = _window_sums(np.ones_like(loud), context)
     return _window_sums(loud, context) >= neighbours * np.float32(options.vad_proportion_threshold)
+
+
+def level_vad(log_energy: Floats, options: LevelVadOptions) -> Bools:
+    """Which frames (T,) stand out from the clip's own noise, whatever its gain.
+
+    Digital silence is ignored. Frames next to speech pass a lower threshold, which keeps weak
+    consonants.
+    """
+    audible = np.sort(log_energy[log_energy > SILENCE]) / NATS_PER_DB
+    if not len(audible):
+        return np.zeros(len(log_energy), bool)
+    quiet, loud = audible[len(audible) // 10], audible[-1 - len(audible) // 100]
+
+    def above(range_db: float, margin_db: float) -> Bools:
+        threshold = min(max(loud - range_db, quiet + margin_db), loud - SPEECH_RANGE_DB)
+        return log_energy > max(threshold * NATS_PER_DB, SILENCE)
+
+    near_speech = _window_sums(above(options.range_db, options.margin_db), 2) > 0
+    return near_speech & above(options.range_db + 5, options.margin_db - 1)
 
 
 def holds_speech(log_energy: Floats) -> bool:

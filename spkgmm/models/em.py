@@ -77,12 +77,19 @@ def maximise(gmm: Gmm, statistics: Statistics, floor: Floats) -> Gmm:
     updated = Gmm(counts / counts.sum(), means, covariances)
     while missing := len(alive) - len(updated.weights):
         updated = _split(updated, _widest(updated, missing))
-    return updated
+    places = np.argsort(np.argsort(~alive, kind="stable"))  # survivors keep their numbers
+    return Gmm(updated.weights[places], updated.means[places], updated.covariances[places])
 
 
 def variance_floor(frames: Floats) -> Floats:
     """The least variance (D,) that a component may have: a share of all the frames' own."""
     return np.maximum(_FLOOR_SHARE * frames.var(axis=0, dtype=np.float64), 1e-10)
+
+
+def mixture_floor(gmm: Gmm) -> Floats:
+    """`variance_floor` of the frames that a mixture describes, when they are not at hand."""
+    variances = gmm.weights @ (gmm.variances + (gmm.means - gmm.centre) ** 2)
+    return _FLOOR_SHARE * variances
 
 
 def _floor_full(covariances: Floats, floor: Floats) -> Floats:
@@ -95,7 +102,7 @@ def _floor_full(covariances: Floats, floor: Floats) -> Floats:
 def _widest(gmm: Gmm, most: int) -> Ints:
     """The components worth splitting: those that hold much of the remaining distortion."""
     distortions = gmm.weights * gmm.variances.sum(axis=1)
-    worthy = max(int((distortions > 0.7 * distortions.max()).sum()), len(distortions) // 3)
+    worthy = max(int((distortions > 0.7 * distortions.max()).sum()), len(distortions) // 4)
     return np.argsort(-distortions, kind="stable")[: min(worthy, most)]
 
 

@@ -66,10 +66,14 @@ class Gmm:
             squares = squares + (sums + uncentred) * centre
         return Statistics(counts, uncentred, squares, log_likelihood)
 
-    def deviations(self, frames: Floats) -> tuple[Floats, Floats]:
-        """Each component's count (C,), and its frames' summed distance from its mean (C, D)."""
+    def deviations(self, frames: Floats, sharpness: float = 1.0) -> tuple[Floats, Floats]:
+        """Each component's count (C,), and its frames' summed distance from its mean (C, D).
+
+        A `sharpness` below 1 scales the log densities, which shares frames among components.
+        """
+        coefficients = self._coefficients * np.float32(sharpness)
         moments, _ = kernel.accumulate(
-            frames, self.centre, self._coefficients, full=self.is_full, moments=1 + frames.shape[1]
+            frames, self.centre, coefficients, full=self.is_full, moments=1 + frames.shape[1]
         )
         return moments[:, 0], moments[:, 1:] - moments[:, :1] * (self.means - self.centre)
 

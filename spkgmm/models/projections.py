@@ -11,7 +11,8 @@ def unit_length(vectors: Floats) -> Floats:
 
 def class_means(vectors: Floats, classes: Ints) -> Floats:
     """The mean (K, D) of each of the classes 0 to K - 1."""
-    return np.stack([vectors[classes == each].mean(axis=0) for each in range(classes.max() + 1)])
+    members = np.split(np.argsort(classes, kind="stable"), np.cumsum(np.bincount(classes))[:-1])
+    return np.stack([vectors[rows].mean(axis=0) for rows in members])
 
 
 def within_class(vectors: Floats, classes: Ints) -> Floats:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spkgmm import parallel
 from spkgmm.arrays import Floats, Ints
 from spkgmm.kaldi.datadir import DataDir
 from spkgmm.models.gmm import Gmm
-from spkgmm.pipeline.frame_store import FrameStore, Piece
+from spkgmm.pipeline.frame_store import FrameStore
 from spkgmm.systems.back_ends.base import Settings, Summaries
 from spkgmm.systems.config import SystemConfig
 from spkgmm.systems.labels import Labels, classes, evenly, groups
@@ -17,8 +18,6 @@ from spkgmm.systems.labels import Labels, classes, evenly, groups
 _AUGMENTED_PIECES = 12_000
 _FEWEST_PER_SPEAKER = 8
 _TASK_FRAMES = 100_000
-
-Ubms = Sequence[Gmm | None]
 
 
 def to_augment(data: DataDir, config: SystemConfig) -> set[str]:
@@ -31,8 +30,10 @@ def to_augment(data: DataDir, config: SystemConfig) -> set[str]:
     return {utts[row] for row in rows}
 
 
-def label(data: DataDir, pieces: Sequence[Piece]) -> Labels:
-    def column(table: str) -> "np.ndarray":
+def label(data: DataDir, store: FrameStore) -> Labels:
+    pieces = list(store.pieces.values())
+
+    def column(table: str) -> NDArray[np.str_]:
         values = data.tables.get(table, {})
         return np.array([values.get(piece.utt, "") for piece in pieces], str)
 
@@ -48,7 +49,9 @@ def label(data: DataDir, pieces: Sequence[Piece]) -> Labels:
     )
 
 
-def within_memory(store: FrameStore, labels: Labels, config: SystemConfig, ubms: Ubms) -> Ints:
+def within_memory(
+    store: FrameStore, labels: Labels, config: SystemConfig, ubms: Sequence[Gmm | None]
+) -> Ints:
     """The rows whose summaries fit in `memory_mb`. A piece and its copies stay together."""
     typical = [np.zeros((int(labels.frames.mean()), dim), np.float32) for dim in store.dims]
     sizes = [

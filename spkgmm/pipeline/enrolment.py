@@ -79,7 +79,7 @@ def try_to_enroll(
         part = store.subset(utt for utts in share.values() for utt in utts)
         spoken = languages and {utt: languages.get(utt, "") for utt in part.pieces}
         tasks.append((share, part, spoken or None))
-        frames += sum(part.frame_counts.values())
+        frames += part.total_frames
     passes = sum(1 if each.ubm_options else _PASSES_WITHOUT_UBM for each in system.config.back_ends)
     small = frames * passes < _SMALL_FRAMES
     models: dict[str, Model] = {}

@@ -70,6 +70,10 @@ class FrameStore:
         return {key: piece.frame_count for key, piece in self.pieces.items()}
 
     @property
+    def total_frames(self) -> int:
+        return sum(self.frame_counts.values())
+
+    @property
     def dims(self) -> tuple[int, ...]:
         return tuple(span.columns for span in next(iter(self.pieces.values())).spans)
 

@@ -1,38 +1,27 @@
 """The training step: background data in, a self-contained system folder out."""
 
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from spkgmm import parallel
-from spkgmm.arrays import Ints
 from spkgmm.errors import SpkgmmError
 from spkgmm.kaldi.datadir import DataDir
 from spkgmm.kaldi.gmm_files import read_gmm
+from spkgmm.models.em import EmOptions
 from spkgmm.models.gmm import Gmm
 from spkgmm.pipeline import background, faults
 from spkgmm.pipeline.fingerprint import fingerprint
+from spkgmm.pipeline.fitting import fit_system
 from spkgmm.pipeline.frame_store import FrameStore
 from spkgmm.pipeline.frames import spool
 from spkgmm.pipeline.publish import publish_into, scratch
 from spkgmm.pipeline.sources import read_data
 from spkgmm.pipeline.stamps import data_fingerprint
-from spkgmm.pipeline.ubm import train_ubms
+from spkgmm.pipeline.ubm import refine
 from spkgmm.systems import notes, store
-from spkgmm.systems.back_ends.base import Summaries, take
-from spkgmm.systems.back_ends.registry import AnySettings
-from spkgmm.systems.calibration import fit_calibration
-from spkgmm.systems.cohort import CohortOptions
 from spkgmm.systems.config import SystemConfig
 from spkgmm.systems.front_end import tracks_of
-from spkgmm.systems.held_out import Fold, plan_folds
-from spkgmm.systems.labels import Labels
-from spkgmm.systems.stream import Stream, fit_stream
 from spkgmm.systems.system import System
 
 logger = logging.getLogger(__name__)
@@ -47,6 +36,7 @@ def train(
     *,
     kaldi_feats: bool = False,
     ubm_file: str | None = None,
+    ubm_passes: int = 0,
     channel: int | None = None,
     skip_bad: bool = False,
 ) -> None:
@@ -58,14 +48,16 @@ def train(
     ubm = Gmm(*read_gmm(ubm_file)) if ubm_file else None
     given = ubm and [each.tobytes() for each in (ubm.weights, ubm.means, ubm.covariances)]
     stamp = fingerprint(
-        config, given, skip_bad, data_fingerprint(data, tracks_of(config.front_ends))
+        config, given, ubm_passes, skip_bad, data_fingerprint(data, tracks_of(config.front_ends))
     )
     if (system := _finished(folder, stamp)) is not None:
         logger.info("%s is up to date", folder)
     else:
         with publish_into(folder, store.SYSTEM_FILE) as partial, scratch(partial) as work:
             frames = background_frames(config, data, work, skip_bad=skip_bad)
-            system = fit_system(config, data, frames, ubm)
+            system = fit_system(
+                config, data, frames, ubm and _adopt(config, frames, ubm, ubm_passes)
+            )
             system = replace(system, notes=(*system.notes, *losses))
             identity = store.save_system(system, partial)
             (partial / _STAMP_FILE).write_text(f"{stamp} {identity}")
@@ -92,66 +84,15 @@ def background_frames(
     return spool(data, config, folder, skip_bad=skip_bad, augmented=augmented)
 
 
-def fit_system(
-    config: SystemConfig, data: DataDir, frames: FrameStore, ubm: Gmm | None = None
-) -> System:
-    """Fit every stream, once on all speakers and once for each fold that calibration holds out."""
-    dims = frames.dims if frames.pieces else ()
-    everything = background.label(data, list(frames.pieces.values()))
-    ubms = _ubms(config, frames, ubm)
-    rows: Ints = np.arange(0)
-    if config.needs_summaries:
-        rows = background.within_memory(frames, everything, config, ubms)
-    labels, chosen = everything.take(rows), frames.subset(np.array(list(frames.pieces))[rows])
-    folds = plan_folds(labels) if config.calibrate else []
-    streams, held_out = [], []
-    for index, settings in enumerate(config.back_ends):
-        summaries = background.summarise(chosen, index, settings, ubms[index])
-        fitting = _Fitting(settings, config.cohort, ubms[index], summaries, labels)
-        stream, *scores = parallel.run(fitting.run, [None, *folds], "back end")
-        streams.append(stream)
-        held_out.append(scores)
-    evidence = [
-        fold.evidence(np.stack(scores), labels)
-        for fold, *scores in zip(folds, *held_out, strict=True)
-    ]
-    calibration = fit_calibration(evidence) if evidence else None
-    remarks = notes.on_background(config, everything, labels, calibrated=bool(evidence))
-    return System(config, dims, tuple(streams), calibration, tuple(remarks))
-
-
-@dataclass(frozen=True)
-class _Fitting:
-    settings: AnySettings
-    cohort: CohortOptions
-    ubm: Gmm | None
-    summaries: Summaries
-    labels: Labels
-
-    def run(self, fold: Fold | None) -> Any:
-        """The stream fitted to everyone, or the scores of a fold under one fitted to the rest."""
-        if fold is None:
-            return self._fit(self.summaries, self.labels)
-        stream = self._fit(take(self.summaries, fold.training), self.labels.take(fold.training))
-        return fold.score(stream, self.summaries, self.labels)
-
-    def _fit(self, summaries: Summaries, labels: Labels) -> Stream:
-        return fit_stream(self.settings, self.cohort, self.ubm, summaries, labels)
-
-
-def _ubms(config: SystemConfig, frames: FrameStore, given: Gmm | None) -> Sequence[Gmm | None]:
-    wanted = {i: each.ubm_options for i, each in enumerate(config.back_ends) if each.ubm_options}
-    if given is None:
-        trained = train_ubms(frames, wanted)
-        return [trained.get(index) for index in range(len(config.streams))]
-    if list(wanted) != [0] or len(config.streams) > 1:
+def _adopt(config: SystemConfig, frames: FrameStore, ubm: Gmm, passes: int) -> Gmm:
+    if len(config.streams) > 1 or config.back_ends[0].ubm_options is None:
         raise SpkgmmError("--ubm needs a system with one UBM: gmm-ubm, isv or ivector")
-    if given.means.shape[1] != frames.dims[0]:
+    if ubm.means.shape[1] != frames.dims[0]:
         raise SpkgmmError(
-            f"the UBM has {given.means.shape[1]} dimensions and the frames have {frames.dims[0]}; "
+            f"the UBM has {ubm.means.shape[1]} dimensions and the frames have {frames.dims[0]}; "
             "match its front end with --set, as in --set delta_order=0"
         )
-    return [given]
+    return refine(ubm, frames, 0, EmOptions(tolerance=0, max_passes=passes))
 
 
 def _finished(folder: Path, stamp: str) -> System | None:

@@ -10,7 +10,7 @@ from spkgmm.arrays import Floats
 from spkgmm.errors import SpkgmmError
 from spkgmm.features import augment
 
-_SNR_RANGE_DB = (15, 45)
+_SNR_RANGE_DB = (10, 40)
 
 
 class Variant(NamedTuple):
@@ -21,7 +21,7 @@ class Variant(NamedTuple):
 @dataclass(frozen=True)
 class Augmentation:
     channels: int = 0  # copies through a random channel, with noise
-    speeds: tuple[float, ...] = ()  # a copy at each speed, which counts as another speaker
+    speeds: tuple[float, ...] = ()  # one more copy at one of these; each makes a new speaker
 
     def __post_init__(self) -> None:
         if not 0 <= self.channels <= 20 or not all(0.5 <= speed <= 2 for speed in self.speeds):
@@ -29,13 +29,21 @@ class Augmentation:
 
     @property
     def count(self) -> int:
-        return self.channels + len(self.speeds)
+        return self.channels + bool(self.speeds)
 
     def copies(self, samples: Floats, rate: int) -> Iterator[tuple[Variant, Floats]]:
         rng = np.random.default_rng(augment.seed_from(samples))
         for _ in range(self.channels):
-            coloured = augment.random_channel(samples, rate, rng)
-            noisy = augment.add_noise(coloured, rate, rng, snr_db=rng.uniform(*_SNR_RANGE_DB))
-            yield Variant(degraded=True), noisy
-        for speed in self.speeds:
-            yield Variant(speed), augment.change_speed(samples, speed)
+            yield Variant(degraded=True), _degraded(samples, rate, rng)
+        if self.speeds:
+            speed, degrade = (
+                float(rng.choice(self.speeds)),
+                self.channels > 0 and rng.random() < 0.5,
+            )
+            changed = augment.change_speed(samples, speed)
+            yield Variant(speed, degrade), _degraded(changed, rate, rng) if degrade else changed
+
+
+def _degraded(samples: Floats, rate: int, rng: np.random.Generator) -> Floats:
+    coloured = augment.random_channel(samples, rate, rng)
+    return augment.add_noise(coloured, rate, rng, snr_db=rng.uniform(*_SNR_RANGE_DB))

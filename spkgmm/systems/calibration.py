@@ -9,6 +9,7 @@ from spkgmm.arrays import Bools, Floats, Ints
 from spkgmm.models.logistic import fit_logistic
 
 _RIDGE = 1e-4
+_HALF_FRAMES = 100  # the shortness of this much speech is one half
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,12 @@ class Evidence:
     test_frames: Ints  # (U,)
 
     def inputs(self) -> Floats:
-        """(K, M, U): the terms that calibration weighs."""
-        return self.scores
+        """(K, M, U): the streams' scores, and terms that let little speech count for less."""
+        shortness = np.broadcast_arrays(
+            _HALF_FRAMES / (_HALF_FRAMES + self.model_frames[:, None]),
+            _HALF_FRAMES / (_HALF_FRAMES + self.test_frames),
+        )
+        return np.concatenate([self.scores, shortness, shortness * self.scores.mean(axis=0)])
 
 
 @dataclass(frozen=True)

@@ -28,11 +28,11 @@ class CohortOptions:
 class Cohort:
     options: CohortOptions
     models: Arrays
-    probes: Arrays
+    probes: Arrays | None  # None where the models serve
 
     def model_moments(self, back_end: base.BackEnd, model: Arrays) -> Floats:
         """The mean and deviation (2,) of the scores that impostors get against one model."""
-        return self._moments(back_end.score(base.stack([model]), self.probes))[0]
+        return self._moments(back_end.score(base.stack([model]), self.probes or self.models))[0]
 
     def normalise(
         self, back_end: base.BackEnd, scores: Floats, model_moments: Floats, probes: Arrays
@@ -54,10 +54,12 @@ def fit_cohort(
     options: CohortOptions, back_end: base.BackEnd, summaries: base.Summaries, labels: Labels
 ) -> Cohort:
     """Enrol a model for each voice and language, and sample utterances from them all."""
-    members = groups(labels.voices, labels.languages, labels.degraded)
+    members = groups(labels.voices, labels.languages)
     models = [
         back_end.enroll(base.take(summaries, members[each]), list(labels.languages[members[each]]))
         for each in evenly(np.arange(len(members)), options.size)
     ]
+    if back_end.is_symmetric:
+        return Cohort(options, base.stack(models), None)
     sampled = evenly(np.concatenate(members), options.size)
     return Cohort(options, base.stack(models), back_end.probes(base.take(summaries, sampled)))

@@ -11,7 +11,13 @@ from spkgmm.arrays import Bools, Floats
 from spkgmm.errors import SpkgmmError
 from spkgmm.features.deltas import add_deltas
 from spkgmm.features.normalise import Moments, normalise, normalise_sliding
-from spkgmm.features.options import EnergyVadOptions, LtsdOptions, MfccOptions, PitchOptions
+from spkgmm.features.options import (
+    EnergyVadOptions,
+    LevelVadOptions,
+    LtsdOptions,
+    MfccOptions,
+    PitchOptions,
+)
 from spkgmm.features.prosody import interpolated_log_f0
 from spkgmm.features.vad import holds_speech
 from spkgmm.systems import tracks
@@ -31,12 +37,14 @@ class FrontEnd:
     energy: Literal["keep", "relative", "drop"] = "keep"  # relative: less its mean over speech
     log_f0: bool = False
     pitch: PitchOptions = field(default_factory=PitchOptions)
-    vad: Literal["energy", "ltsd", "stored", "none"] = "energy"
+    vad: Literal["energy", "level", "ltsd", "stored", "none"] = "energy"
     energy_vad: EnergyVadOptions = field(default_factory=EnergyVadOptions)
+    level_vad: LevelVadOptions = field(default_factory=LevelVadOptions)
     ltsd: LtsdOptions = field(default_factory=LtsdOptions)
     voiced_only: bool = False
     delta_order: int = 2
     delta_window: int = 2
+    delta_columns: int = 0  # how many of the first columns get deltas; 0 for all
     normalise: Literal["none", "utterance", "speaker", "sliding"] = "none"
     normalise_variance: bool = False
     sliding_window: int = 300
@@ -44,8 +52,8 @@ class FrontEnd:
     def __post_init__(self) -> None:
         if not (0 <= self.delta_order <= 4 and 1 <= self.delta_window <= 20):
             raise SpkgmmError("give a delta_order from 0 to 4 and a delta_window from 1 to 20")
-        if self.sliding_window < 2:
-            raise SpkgmmError(f"sliding_window is {self.sliding_window}; give 2 or more")
+        if self.sliding_window < 2 or self.delta_columns < 0:
+            raise SpkgmmError("give a sliding_window of 2 or more, and delta_columns of 0 or more")
         if self.table and (self.pitch_track or self.vad not in ("stored", "none")):
             raise SpkgmmError(f"{self.table} has no audio; give no pitch, and vad stored or none")
 
@@ -62,6 +70,7 @@ class FrontEnd:
     def vad_track(self) -> Track | None:
         choices: dict[str, Track] = {
             "energy": tracks.EnergyVadTrack(tracks.MfccTrack(self.mfcc), self.energy_vad),
+            "level": tracks.EnergyVadTrack(tracks.MfccTrack(self.mfcc), self.level_vad),
             "ltsd": tracks.LtsdVadTrack(self.mfcc.grid, self.ltsd),
             "stored": tracks.ForeignTrack("vad.scp"),
         }
@@ -87,7 +96,12 @@ class FrontEnd:
         if self.normalise == "speaker":
             frames = normalise(frames, speaker, variance=self.normalise_variance)
         frames = self._with_prosody(frames, raw, kept)
-        frames = add_deltas(frames, order=self.delta_order, window=self.delta_window)
+        frames = add_deltas(
+            frames,
+            order=self.delta_order,
+            window=self.delta_window,
+            columns=self.delta_columns or None,
+        )
         if self.normalise == "sliding":
             frames = normalise_sliding(
                 frames, window=self.sliding_window, variance=self.normalise_variance

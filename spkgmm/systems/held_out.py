@@ -1,46 +1,70 @@
-"""Trials among background speakers, scored by streams that were fitted without them."""
+"""Trials among background speakers, for streams that are fitted without those speakers.
 
+Enrolments and tests come in many lengths, so that calibration learns what length is worth.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from spkgmm.arrays import Bools, Floats, Ints
-from spkgmm.systems.back_ends.base import Summaries, stack, take
+from spkgmm.systems.back_ends.base import stack
 from spkgmm.systems.calibration import Evidence
 from spkgmm.systems.labels import Labels, evenly, groups
 from spkgmm.systems.stream import Stream
 
-MIN_SPEAKERS = 9
-_FOLDS = 3
-_SPEAKERS_PER_FOLD = 40
-_TESTS_PER_SPEAKER = 100
-_ENROLMENT_SIZES = (1, 4, 24)
+MIN_SPEAKERS = 8
+_FOLDS = 4
+_SPEAKERS_PER_FOLD = 30
+_TESTS_PER_SPEAKER = 60
+_MOST_ENROLLED = 40
+_FEWEST_FRAMES = 30
+
+
+class Excerpt(NamedTuple):
+    """A stretch of the piece in one row of the background, in shares of its length."""
+
+    row: int
+    start: float = 0.0
+    length: float = 1.0
+
+    def of(self, frames: Floats) -> Floats:
+        first = int(self.start * len(frames))
+        return frames[first : first + max(1, round(self.length * len(frames)))]
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Rows of the background: to fit on, to enrol each model from, and to test."""
-
     training: Ints
-    enrolments: list[Ints]
-    tests: Ints
+    enrolments: list[list[Excerpt]]
+    tests: list[Excerpt]
 
-    def score(self, stream: Stream, summaries: Summaries, labels: Labels) -> Floats:
+    def score(self, stream: Stream, read: Callable[[int], Floats], labels: Labels) -> Floats:
+        """Scores (M, U), given a way to read each row's frames."""
+
+        def summarise(excerpts: list[Excerpt]) -> list[Floats]:
+            return [stream.back_end.summarise(each.of(read(each.row))) for each in excerpts]
+
         models = [
-            stream.enroll(take(summaries, rows), list(labels.languages[rows]))
-            for rows in self.enrolments
+            stream.enroll(summarise(excerpts), [labels.languages[each.row] for each in excerpts])
+            for excerpts in self.enrolments
         ]
-        return stream.score(stack(models), take(summaries, self.tests))
+        return stream.score(stack(models), summarise(self.tests))
 
     def evidence(self, scores: Floats, labels: Labels) -> tuple[Evidence, Bools]:
-        model_frames = np.array([labels.frames[rows].sum() for rows in self.enrolments])
-        claimed = labels.speakers[[rows[0] for rows in self.enrolments]]
-        is_target = claimed[:, None] == labels.speakers[self.tests]
-        return Evidence(scores, model_frames, labels.frames[self.tests]), is_target
+        def frames(excerpts: list[Excerpt]) -> Ints:
+            return np.array([round(each.length * labels.frames[each.row]) for each in excerpts])
+
+        model_frames = np.array([frames(excerpts).sum() for excerpts in self.enrolments])
+        claimed = labels.speakers[[excerpts[0].row for excerpts in self.enrolments]]
+        is_target = claimed[:, None] == labels.speakers[[each.row for each in self.tests]]
+        return Evidence(scores, model_frames, frames(self.tests)), is_target
 
 
 def plan_folds(labels: Labels) -> list[Fold]:
-    """Hold out a third of the speakers in turn. There are no folds with too few speakers."""
+    """Hold out a quarter of the speakers in turn. There are no folds with too few speakers."""
     own_speed = [rows[labels.speeds[rows] == 1] for rows in groups(labels.speakers)]
     usable = [rows for rows in own_speed if len(np.unique(labels.origins[rows])) > 1]
     if len(usable) < MIN_SPEAKERS:
@@ -49,16 +73,24 @@ def plan_folds(labels: Labels) -> list[Fold]:
 
 
 def _fold(speakers: list[Ints], labels: Labels) -> Fold:
+    rng = np.random.default_rng(0)
+
+    def cropped(row: int) -> Excerpt:
+        length = min(1, _FEWEST_FRAMES / labels.frames[row]) ** rng.random()
+        return Excerpt(row, rng.uniform(0, 1 - length), length)
+
     enrolments, tests = [], []
     for rows in speakers:
         enrolling = _enrolling(rows, labels)
-        tests.append(evenly(rows[~enrolling], _TESTS_PER_SPEAKER))
+        testing = rng.permutation(rows[~enrolling])[:_TESTS_PER_SPEAKER]
+        tests += [*map(Excerpt, testing), *map(cropped, testing)]
         clean = rows[enrolling & ~labels.degraded[rows]]
         for spoken in groups(labels.languages[clean]):
-            sizes = sorted({min(size, len(spoken)) for size in _ENROLMENT_SIZES})
-            enrolments += [evenly(clean[spoken], size) for size in sizes]
+            one, another = rng.choice(clean[spoken], 2)
+            many = list(map(Excerpt, evenly(clean[spoken], _MOST_ENROLLED)))
+            enrolments += [many, many[::2], [Excerpt(one)], [cropped(another)]]
     held = labels.speakers[[rows[0] for rows in speakers]]
-    return Fold(np.flatnonzero(~np.isin(labels.speakers, held)), enrolments, np.concatenate(tests))
+    return Fold(np.flatnonzero(~np.isin(labels.speakers, held)), enrolments, tests)
 
 
 def _enrolling(rows: Ints, labels: Labels) -> Bools:

@@ -11,8 +11,14 @@ import numpy as np
 
 from spkgmm.arrays import Floats
 from spkgmm.features.framing import FrameGrid, Signal
-from spkgmm.features.options import EnergyVadOptions, LtsdOptions, MfccOptions, PitchOptions
-from spkgmm.features.vad import energy_vad
+from spkgmm.features.options import (
+    EnergyVadOptions,
+    LevelVadOptions,
+    LtsdOptions,
+    MfccOptions,
+    PitchOptions,
+)
+from spkgmm.features.vad import energy_vad, level_vad
 
 
 @dataclass(frozen=True)
@@ -42,10 +48,12 @@ class PitchTrack:
 class EnergyVadTrack:
     name: ClassVar[str] = "vad"
     mfcc: MfccTrack
-    options: EnergyVadOptions
+    options: EnergyVadOptions | LevelVadOptions
 
     def compute(self, signal: Signal, known: Mapping["Track", Floats]) -> Floats:
         log_energy = known[self.mfcc][:, self.mfcc.options.energy_column]
+        if isinstance(self.options, LevelVadOptions):
+            return level_vad(log_energy, self.options).astype(np.float32)
         return energy_vad(log_energy, self.options).astype(np.float32)
 
 

@@ -112,10 +112,10 @@ def test_normalised_frames_ignore_the_level_but_for_the_energy(babble):
 
 
 @pytest.mark.parametrize("band", [2, 9, 16])
-def test_linear_bands_are_evenly_spaced(band):
+def test_a_high_corner_spaces_the_bands_evenly(band):
     options = MfccOptions(
         sample_frequency=8000,
-        frequency_scale="linear",
+        mel_corner=1e9,
         low_freq=0,
         num_mel_bins=19,
         num_ceps=19,
@@ -138,7 +138,7 @@ def test_linear_bands_are_evenly_spaced(band):
         "--num-mel-bins=200",
         "--high-freq=9000",
         "--low-freq=-1",
-        "--frequency-scale=bark",
+        "--mel-corner=0",
         "--dither=-1",
         "--vtln-warp=0",
         "--min-duration=1",

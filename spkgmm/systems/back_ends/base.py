@@ -23,6 +23,8 @@ Summaries = Sequence[Floats] | Floats
 class BackEnd(ABC):
     # True when one more trial costs next to nothing, so that unasked pairs may be scored too.
     scores_vectors: ClassVar[bool] = False
+    # True when a model and a probe are the same kind of vector, so one cohort serves both.
+    is_symmetric: ClassVar[bool] = False
 
     def summarise(self, frames: Floats) -> Floats:
         return frames

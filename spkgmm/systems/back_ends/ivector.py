@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+import numpy as np
+
 from spkgmm.arrays import Arrays, Floats
 from spkgmm.errors import SpkgmmError
 from spkgmm.models.gmm import Gmm
@@ -21,8 +23,11 @@ class Ivector(statistics.StatisticsBackEnd):
     extractor: TotalVariability
     scorer: VectorScorer
 
+    def summarise(self, frames: Floats) -> Floats:
+        return _statistics(self.ubm, frames)
+
     def ivectors(self, summaries: base.Summaries) -> Floats:
-        return self.extractor.ivectors(*statistics.counts_and_deviations(summaries))
+        return self.extractor.ivectors(*_counts_and_deviations(summaries))
 
     def enroll(self, summaries: base.Summaries, languages: Sequence[str] | None) -> Arrays:
         return self.scorer.enroll(self.ivectors(summaries))
@@ -42,9 +47,25 @@ class IvectorSettings(statistics.StatisticsSettings):
         if not 1 <= self.dim <= MAX_DIM:
             raise SpkgmmError(f"dim is {self.dim}; give 1 to {MAX_DIM}")
 
+    def summarise(self, ubm: Gmm | None, frames: Floats) -> Floats:
+        assert ubm is not None
+        return _statistics(ubm, frames)
+
     def fit(self, ubm: Gmm | None, summaries: base.Summaries, labels: Labels) -> Ivector:
         assert ubm is not None
-        counts, deviations = statistics.counts_and_deviations(summaries)
+        counts, deviations = _counts_and_deviations(summaries)
         extractor = fit_total_variability(counts, deviations, self.dim, self.passes)
         scorer = self.scoring.fit(extractor.ivectors(counts, deviations), labels.voices)
         return Ivector(ubm, extractor, scorer)
+
+
+def _statistics(ubm: Gmm, frames: Floats) -> Floats:
+    """(C, 1 + D): each component's count, then its deviations in units of its own spread."""
+    counts, deviations = ubm.deviations(frames)
+    whitened = deviations / np.sqrt(ubm.variances)
+    return np.concatenate([counts[:, None], whitened], axis=1, dtype=np.float32)
+
+
+def _counts_and_deviations(summaries: base.Summaries) -> tuple[Floats, Floats]:
+    stacked = np.asarray(summaries)
+    return stacked[..., 0], stacked[..., 1:]

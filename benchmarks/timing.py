@@ -1,0 +1,50 @@
+"""Running whole commands under GNU time, on a given number of cores."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+# These pin OpenBLAS to a slow kernel on some machines; no side of a benchmark gets them.
+UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    megabytes: float  # the peak of the largest process
+    output: str = ""
+
+    def per(self, count: float) -> "Run":
+        return Run(self.seconds / count, self.megabytes, self.output)
+
+
+def timed(*command: object, cores: int = 1) -> Run:
+    environment = {name: value for name, value in os.environ.items() if name not in UNSET}
+    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
+    environment |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    chosen = sorted(os.sched_getaffinity(0))[-cores:]
+    with tempfile.NamedTemporaryFile("r") as report:
+        start = time.perf_counter()
+        done = subprocess.run(
+            ["time", "-f", "%M", "-o", report.name, *map(str, command)],
+            env=environment,
+            capture_output=True,
+            text=True,
+            preexec_fn=lambda: os.sched_setaffinity(0, chosen),
+        )
+        seconds = time.perf_counter() - start
+        if done.returncode:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")
+        return Run(seconds, int(report.read()) / 1024, done.stdout)
+
+
+def spkgmm(*arguments: object, cores: int = 1) -> Run:
+    return timed("spkgmm", *arguments, cores=cores)
+
+
+def total(*runs: Run) -> Run:
+    return Run(sum(run.seconds for run in runs), max(run.megabytes for run in runs))
