@@ -43,9 +43,10 @@ def download_corpus(name: str, target: Path, url: str | None = None) -> None:
 
     url = url or catalogue.DOWNLOADS.get(name)
     if url is None:
-        fetch = f"get it from {catalogue.BY_HAND[name]} and " if name in catalogue.BY_HAND else ""
+        known = ", ".join([*catalogue.SYNTHETIC_PAIRS, *catalogue.DOWNLOADS])
+        source = f"get it from {catalogue.BY_HAND[name]} and " if name in catalogue.BY_HAND else ""
         raise SpkgmmError(
-            f"there is no download for {name}; {fetch}name its folder with --corpus-dir"
+            f"cannot fetch {name}, only {known}; {source}give the recipe its folder as --corpus-dir"
         )
     if current_stamp(target, url):  # a release stays the same from one spkgmm version to the next
         return

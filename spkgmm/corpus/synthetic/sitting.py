@@ -1,9 +1,7 @@
 """One voice's session: its prompts, its pitch that day, and the channel and noise of the room."""
 
-import tomllib
 import zlib
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +12,7 @@ from spkgmm.arrays import Floats
 from spkgmm.corpus.listing import Utterance
 from spkgmm.corpus.synthetic import espeak
 from spkgmm.corpus.synthetic.designs import DIGITS_PER_STRING, REPEATS_PER_WORD, Design
+from spkgmm.corpus.synthetic.sentences import SENTENCES
 
 RATE = 8000
 _SPEECH_RMS = 1500.0
@@ -92,15 +91,10 @@ def _words(design: Design) -> list[_Prompt]:
 
 def _sentences(sitting: Sitting, language: str) -> list[_Prompt]:
     """Each voice reads the list in an order of its own, and never repeats a sentence."""
-    shuffled = _seeded(sitting.voice.variant, language).permutation(_sentence_lists()[language])
+    shuffled = _seeded(sitting.voice.variant, language).permutation(SENTENCES[language])
     count = sitting.design.sentences
     chosen = shuffled[sitting.session * count :][:count]
     return [_Prompt("sentence", str(sentence)) for sentence in chosen]
-
-
-@cache
-def _sentence_lists() -> dict[str, list[str]]:
-    return tomllib.loads(Path(__file__).with_name("sentences.toml").read_text(encoding="utf-8"))
 
 
 def _in_room(speech: Floats, channel: Floats, noise_rms: float, rng: np.random.Generator) -> Floats:
