@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from spkgmm.errors import SpkgmmError
@@ -104,24 +105,35 @@ def _alone(function: Callable[[Task], Result], task: Task) -> Result:
         _pool.reset(token)
 
 
+def _in_folder(folder: Path, function: Callable[[Task], Result], task: Task) -> Result:
+    """Relative paths, as in wav.scp, must mean to a worker what they mean to the caller."""
+    os.chdir(folder)
+    return function(task)
+
+
 def _shared_out(
     function: Callable[[Task], Result], tasks: Sequence[Task], pool: _Pool
 ) -> Iterator[Result]:
+    from concurrent.futures import BrokenExecutor, CancelledError
+
     import joblib
 
-    local: dict[str, Any] = {
-        "backend": "loky",
-        "n_jobs": pool.jobs,
-        "inner_max_num_threads": 1,
-        "initializer": collect_garbage_seldom,
-    }
-    cluster = {"backend": "dask", "n_jobs": -1, "wait_for_workers_timeout": WORKER_WAIT_SECONDS}
-    with joblib.parallel_config(**(cluster if pool.on_cluster else local)):
+    if pool.on_cluster:
+        from distributed import KilledWorker
+
+        backend = {"backend": "dask", "n_jobs": -1, "wait_for_workers_timeout": WORKER_WAIT_SECONDS}
+        losses: Any = KilledWorker, CancelledError
+        remedy = "the cluster lost this work; check the logs of its scheduler and workers"
+    else:
+        backend = {"backend": "loky", "n_jobs": pool.jobs, "inner_max_num_threads": 1}
+        backend["initializer"] = collect_garbage_seldom
+        losses, remedy = BrokenExecutor, "a worker died, probably out of memory; lower --nj"
+    with joblib.parallel_config(**backend):
         share = joblib.Parallel(return_as="generator", batch_size=1)
     try:
-        yield from share(joblib.delayed(function)(task) for task in tasks)
-    except joblib.externals.loky.BrokenProcessPool as error:
-        raise SpkgmmError("a worker died, probably out of memory; lower --nj") from error
+        yield from share(joblib.delayed(_in_folder)(Path.cwd(), function, task) for task in tasks)
+    except losses as error:
+        raise SpkgmmError(remedy) from error
 
 
 def _connect(scheduler: str, stack: ExitStack) -> None:

@@ -43,6 +43,10 @@ def write_data(folder, speakers, takes, languages=("aaa", "bbb")):
                 soundfile.write(path, speak(speaker, language, take), RATE)
                 for table, value in zip(tables.values(), (path, utt[:3], language), strict=True):
                     table[utt] = value
+    tables["spk2utt"] = {
+        speaker: " ".join(sorted(utt for utt in tables["utt2spk"] if utt.startswith(speaker)))
+        for speaker in tables["utt2spk"].values()
+    }
     for name, table in tables.items():
         (folder / name).write_text("".join(f"{key} {table[key]}\n" for key in sorted(table)))
     return folder

@@ -20,9 +20,7 @@ def on_background(
     languages = [language for language in np.unique(offered.languages) if language]
     spoken = f"in {', '.join(languages)}" if languages else "with no language labels"
     recordings, recordings_used = (len(np.unique(each.origins)) for each in (offered, used))
-    notes = [
-        f"Trained on {recordings} utterances (or parts of long ones) by {speakers} speaker(s), {spoken}."
-    ]
+    notes = [f"Trained on {recordings} stretches of speech by {speakers} speaker(s), {spoken}."]
     if languages and not any(len(set(offered.languages[r])) > 1 for r in groups(offered.speakers)):
         notes.append(
             "The background is monolingual: no speaker shows how a voice changes with language."

@@ -1,0 +1,155 @@
+#!/usr/bin/env python3
+"""Error rates under language mismatch: for the presets, or for the default less each part.
+
+Every figure is `clean test / test through a random equaliser with noise`.
+"""
+
+import argparse
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import accuracy_sets as sets
+import numpy as np
+
+import spkgmm
+from spkgmm.arrays import Floats
+from spkgmm.evaluation import metrics
+from spkgmm.evaluation.bootstrap import Bootstrap, Estimate
+from spkgmm.evaluation.cells import cell_masks
+from spkgmm.evaluation.scores import read_scores
+from spkgmm.systems.config import load_config
+
+CONDITIONS = ("clean", "channel")
+PRESETS = ("default", "isv", "ivector", "gmm-ubm")
+ABLATIONS: dict[str, tuple[str, dict[str, object]]] = {
+    "Default, streams averaged": ("default", {}),
+    "One stream (`isv`)": ("isv", {}),
+    "with 25 ms frames": ("isv", {"frame_length": 25, "num_mel_bins": 36}),
+    "with the mel scale": ("isv", {"mel_corner": 700}),
+    "with mean normalisation": ("isv", {"normalise": "utterance"}),
+    "with Kaldi's energy VAD": ("isv", {"vad": "energy"}),
+    "with sharp posteriors": ("isv", {"sharpness": 1}),
+    "without the subspace": ("isv", {"rank": 0}),
+    "without the language weight": ("isv", {"language_weight": 0}),
+    "without channel copies": ("isv", {"channels": 0}),
+    "without speed copies": ("isv", {"speeds": []}),
+    "without S-norm": ("isv", {"method": "none"}),
+}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One system's scores for each condition, pooled over the folds of one set."""
+
+    folds: Sequence[sets.Fold]
+    scores: Mapping[str, Floats]
+
+    def equal_error_rates(self, cell: str) -> list[Estimate]:
+        models = np.vstack([np.array(f.model_labels)[f.trials.model_index] for f in self.folds])
+        tests = np.vstack([np.array(f.test_labels)[f.trials.test_index] for f in self.folds])
+        is_target, same_language = (models == tests).T
+        names, speakers = np.unique([models[:, 0], tests[:, 0]], return_inverse=True)
+        mask = cell_masks(is_target, same_language)[cell]
+        return [
+            Bootstrap(len(names)).equal_error_rate(each[mask], is_target[mask], *speakers[:, mask])
+            for each in self.scores.values()
+        ]
+
+    def eer(self, cell: str) -> str:
+        return " / ".join(f"{each.value:.2f}" for each in self.equal_error_rates(cell))
+
+    def cllr(self) -> str:
+        is_target = np.concatenate([fold.trials.is_target for fold in self.folds])
+        sides = [(each[is_target], each[~is_target]) for each in self.scores.values()]
+        return " / ".join(f"{metrics.cllr(*s):.2f} ({metrics.min_cllr(*s):.2f})" for s in sides)
+
+
+def run(folds: Sequence[sets.Fold], system: str, settings: Mapping[str, object]) -> Scored:
+    scores: dict[str, list[Floats]] = {condition: [] for condition in CONDITIONS}
+    for fold in folds:
+        with TemporaryDirectory(dir=fold.folder) as name:
+            trained, models, output = (Path(name, part) for part in ("system", "models", "scores"))
+            spkgmm.train(fold.folder / "background", trained, system=system, settings=settings)
+            spkgmm.enroll(trained, fold.folder / "enroll", models)
+            for condition in CONDITIONS:
+                spkgmm.score(
+                    trained, models, fold.folder / condition, fold.folder / "trials", output
+                )
+                scores[condition].append(read_scores(output, fold.trials))
+    return Scored(folds, {condition: np.concatenate(each) for condition, each in scores.items()})
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def compare_presets(named_sets: Mapping[str, Sequence[sets.Fold]], systems: Sequence[str]) -> None:
+    heading("Set", "System", "Matched EER", "Cross EER", "Worst-cell EER", "Cllr (minimum)")
+    for name, folds in named_sets.items():
+        for system in systems:
+            scored = run(folds, system, {})
+            cross = ["", ""] if name == "AN4" else [scored.eer("cross"), scored.eer("worst")]
+            cllr = scored.cllr() if load_config(system).calibrate else ""
+            row(name, f"`{system}`", scored.eer("matched"), *cross, cllr)
+
+
+def ablate(named_sets: Mapping[str, Sequence[sets.Fold]]) -> None:
+    columns = [
+        ("Phrases", "cross"),
+        ("Phrases", "worst"),
+        ("Words apart", "cross"),
+        ("Words apart", "worst"),
+        ("AN4", "matched"),
+    ]
+    heading("System", *(f"{name}: {cell}" for name, cell in columns), "Mean change from `isv`")
+    done = {
+        title: {
+            name: run(named_sets[name], system, settings | {"calibrate": False})
+            for name in dict(columns)
+        }
+        for title, (system, settings) in ABLATIONS.items()
+    }
+    for title, scored in done.items():
+        changes = [
+            (ours - theirs).resampled
+            for name, cell in columns
+            for ours, theirs in zip(
+                scored[name].equal_error_rates(cell),
+                done["One stream (`isv`)"][name].equal_error_rates(cell),
+                strict=True,
+            )
+        ]
+        low, high = np.nanpercentile(np.mean(changes, axis=0), [2.5, 97.5])
+        change = f"{low:+.2f} to {high:+.2f}" if low or high else ""
+        row(title, *(scored[name].eer(cell) for name, cell in columns), change)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ablation", action="store_true", help="take the default system apart")
+    parser.add_argument("--systems", nargs="+", default=PRESETS, help="presets or TOML files")
+    parser.add_argument("dspspeech", type=Path, help="DSPSpeech-20: the folder with speech_data")
+    parser.add_argument("an4", type=Path, help="AN4: the folder with wav")
+    parser.add_argument("work", type=Path, help="a folder for the data directories")
+    args = parser.parse_args()
+    work = args.work.resolve()
+    named_sets = {
+        "Phrases": sets.dspspeech(args.dspspeech, work, words_apart=False),
+        "Words apart": sets.dspspeech(args.dspspeech, work, words_apart=True),
+        "AN4": sets.an4(args.an4, work),
+    }
+    if args.ablation:
+        ablate(named_sets)
+    else:
+        compare_presets(named_sets | {"Synthetic": sets.synthetic(work)}, args.systems)
+
+
+if __name__ == "__main__":
+    main()
