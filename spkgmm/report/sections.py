@@ -64,13 +64,13 @@ def _answer(findings: Findings) -> str:
             "measured here. These are the results within one language."
         )
     best, *others = (
-        f"from {eers[system, 'matched']:.1f}% to {eers[system, 'cross']:.1f}% with {system}"
+        f"from {eers[system, 'matched']:.1f}% to {eers[system, 'cross']:.1f}% with the {system} system"
         for system in sorted(costed, key=lambda system: eers[system, "cross"])
     )
     answer = f"When speakers change language, the equal error rate goes {best}"
     if not others:
         return f"{answer}."
-    return f"{answer}, which ends lowest, and {others[-1]}, which ends highest."
+    return f"{answer} (the best here), and {others[-1]} (the worst)."
 
 
 def _gaps(findings: Findings) -> Iterator[str]:
