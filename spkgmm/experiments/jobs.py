@@ -16,9 +16,10 @@ from spkgmm.experiments.scored import Scored, Speakers
 from spkgmm.pipeline import faults
 from spkgmm.pipeline.enrolment import enroll_models
 from spkgmm.pipeline.fingerprint import fingerprint
+from spkgmm.pipeline.fitting import fit_system
 from spkgmm.pipeline.publish import scratch
 from spkgmm.pipeline.scoring import score_trials
-from spkgmm.pipeline.training import background_frames, fit_system, train_system
+from spkgmm.pipeline.training import background_frames, train_system
 from spkgmm.systems import store
 from spkgmm.systems.config import SystemConfig
 from spkgmm.systems.system import System

@@ -64,7 +64,8 @@ def _answer(findings: Findings) -> str:
             "measured here. These are the results within one language."
         )
     best, *others = (
-        f"from {eers[system, 'matched']:.1f}% to {eers[system, 'cross']:.1f}% with the {system} system"
+        f"from {eers[system, 'matched']:.1f}% to {eers[system, 'cross']:.1f}% "
+        f"with the {system} system"
         for system in sorted(costed, key=lambda system: eers[system, "cross"])
     )
     answer = f"When speakers change language, the equal error rate goes {best}"
