@@ -8,8 +8,9 @@ import soxr
 from spkgmm.arrays import Floats
 
 RESPONSE_SECONDS = 0.256  # holds the longest reverberation below
-LOWEST_HZ = 60.0  # responses and noise colours level off here
-BAND_LIMIT_CHANCE = 0.5  # for each end of the band
+LOWEST_HZ = 60.0  # noise colours level off here
+RIPPLES = 12
+BAND_LIMIT_CHANCE = 0.25  # for each end of the band
 REVERBERATION_CHANCE = 0.3
 NOISE_LOOP = 1 << 14  # noise repeats after this many samples
 
@@ -29,7 +30,7 @@ def random_channel(
 ) -> Floats:
     """Pass through a random microphone, line and room, keeping the length and the level.
 
-    `gain_db` is the standard deviation of the gain of each peak and shelf.
+    `gain_db` is the standard deviation of the response's broadest ripple.
     """
     size = 1 << (round(RESPONSE_SECONDS * rate) - 1).bit_length()
     hz = np.fft.rfftfreq(size, 1 / rate)
@@ -51,14 +52,11 @@ def add_noise(samples: Floats, rate: int, rng: np.random.Generator, *, snr_db: f
 
 
 def _equaliser_db(hz: Floats, rng: np.random.Generator, gain_db: float) -> Floats:
-    """A tilt, a shelf and up to four peaks or dips, placed on an octave scale."""
-    octaves = np.log2(np.maximum(hz, LOWEST_HZ) / LOWEST_HZ)
-    response = rng.normal(0, gain_db / 4) * octaves
-    response += rng.normal(0, gain_db) / 2 * np.tanh(2 * (octaves - rng.uniform(0, octaves[-1])))
-    for _ in range(rng.integers(1, 5)):
-        centre, width = rng.uniform(1, octaves[-1]), rng.uniform(0.15, 1)
-        response += rng.normal(0, gain_db) * np.exp(-0.5 * ((octaves - centre) / width) ** 2)
-    return response
+    """A smooth random curve: ripples that weaken as they narrow, on a randomly warped axis."""
+    orders = np.arange(1, RIPPLES + 1)
+    position = (hz / hz[-1]) ** rng.uniform(0.5, 1)
+    heights = rng.normal(0, gain_db, RIPPLES) / orders**0.8
+    return np.polynomial.chebyshev.chebval(np.cos(np.pi * position), np.append(0, heights))
 
 
 def _band_limits_db(hz: Floats, rng: np.random.Generator) -> Floats:

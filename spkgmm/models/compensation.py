@@ -37,7 +37,7 @@ def fit_compensation(
     """`cells` number each voice's languages. Shifts between them get `language_weight` extra."""
     within = within_class(supervectors, voices)
     blocks = _whitening_blocks(within)
-    within += np.float32(language_weight) * class_means(within, cells)[cells]
+    within += (language_weight * class_means(within, cells))[cells]
     within = _by_block(within, blocks)
     axes, variances = principal_axes(within, rank)
     average = np.einsum("ud,ud->", within, within, dtype=np.float64) / within.size + 1e-12

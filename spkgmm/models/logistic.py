@@ -5,7 +5,7 @@ import numpy as np
 from spkgmm.arrays import Bools, Floats
 
 
-def fit_logistic(inputs: Floats, is_target: Bools, ridge: float) -> Floats:
+def fit_logistic(inputs: Floats, is_target: Bools, ridge: Floats | float) -> Floats:
     """The weights (K + 1,), the offset last, that minimise Cllr over inputs (N, K).
 
     `ridge` penalises the weights of the standardised inputs, which keeps them finite when the

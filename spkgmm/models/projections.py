@@ -17,7 +17,8 @@ def class_means(vectors: Floats, classes: Ints) -> Floats:
 
 def within_class(vectors: Floats, classes: Ints) -> Floats:
     """Each vector less the mean of its class."""
-    return vectors - class_means(vectors, classes)[classes]
+    means = class_means(vectors, classes)[classes]
+    return np.subtract(vectors, means, out=means)
 
 
 def covariance(centred: Floats) -> Floats:

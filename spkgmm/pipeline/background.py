@@ -59,7 +59,7 @@ def within_memory(
         for settings, ubm, frames in zip(config.back_ends, ubms, typical, strict=True)
     ]
     copies = np.bincount(labels.origins)[labels.origins]
-    originals = np.flatnonzero((labels.speeds == 1) & ~labels.degraded)
+    originals = np.flatnonzero(labels.is_original)
     if copies.max() > 1 and (copies[originals] == 1).mean() > 0.1:
         originals = originals[copies[originals] > 1]
     most = config.memory_mb * 10**6 // (max(sizes) * (1 + config.augmentation.count))

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from spkgmm import parallel
 from spkgmm.errors import SpkgmmError
 from spkgmm.pipeline import faults
@@ -15,13 +17,15 @@ from spkgmm.pipeline.model_folder import ModelFolder
 from spkgmm.pipeline.publish import scratch
 from spkgmm.pipeline.sources import read_data
 from spkgmm.systems.store import load_system_and_identity
-from spkgmm.systems.system import Model, System
+from spkgmm.systems.system import Model, System, stack_models
 
 logger = logging.getLogger(__name__)
 
 _TASKS_WANTED = 32
 _SMALL_FRAMES = 400_000  # times the passes over them; fewer are quicker without workers
 _PASSES_WITHOUT_UBM = 20
+_CHECKED_SPEAKERS = 30
+_ALARMING_SHARE = 0.3
 
 Enrolments = Mapping[str, Sequence[str]]  # each model's utterances
 _Task = tuple[Enrolments, FrameStore, Mapping[str, str] | None]
@@ -46,6 +50,7 @@ def enroll(
             for speaker, utts in data.spk2utt.items()
         }
         enrolled, bad = try_to_enroll(system, store, usable, data.tables.get("utt2lang"))
+        _check_calibration(system, store, usable, enrolled)
     faults.refuse(bad, "speaker", skip_bad=skip_bad and bool(enrolled))
     models.add(enrolled)
     faults.record(bad | store.skipped, folder / "skipped")
@@ -88,6 +93,24 @@ def try_to_enroll(
         models |= done
         bad |= failed
     return models, bad
+
+
+def _check_calibration(
+    system: System, store: FrameStore, enrolments: Enrolments, models: Mapping[str, Model]
+) -> None:
+    """Audio unlike the background sounds all alike to a system, and the speakers can show that."""
+    names = list(models)[:: 1 + len(models) // _CHECKED_SPEAKERS]
+    if not system.calibrated or len(names) < 5:
+        return
+    tests = store.read(enrolments[name][0] for name in names)
+    scores = system.score(stack_models([models[name] for name in names]), tests)
+    if (accepted := (scores[~np.eye(len(names), dtype=bool)] > 0).mean()) > _ALARMING_SHARE:
+        logger.warning(
+            "these speakers pass for each other in %.0f%% of trials at even odds. If they are "
+            "different people, the calibration does not fit this audio and `verify` will accept "
+            "impostors: train on a background that was recorded like it",
+            100 * accepted,
+        )
 
 
 def _enroll(system: System, task: _Task) -> tuple[dict[str, Model], Faults]:

@@ -80,8 +80,11 @@ def _calibrate(chosen: _Background) -> Calibration | None:
     folds, streams = plan_folds(chosen.labels), range(len(chosen.config.streams))
     tasks = [(fold, stream) for fold in folds for stream in streams]
     scores = list(parallel.run(chosen.score_held_out, tasks, "calibration"))
+    by_fold = [
+        np.stack(scores[at : at + len(streams)]) for at in range(0, len(tasks), len(streams))
+    ]
     evidence = [
-        fold.evidence(np.stack(scores[number * len(streams) :][: len(streams)]), chosen.labels)
-        for number, fold in enumerate(folds)
+        fold.evidence(each, chosen.config.weights, chosen.labels)
+        for fold, each in zip(folds, by_fold, strict=True)
     ]
     return fit_calibration(evidence) if evidence else None

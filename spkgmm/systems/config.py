@@ -20,6 +20,11 @@ PRESETS = Path(__file__).parent / "presets"
 class StreamConfig:
     front_end: FrontEnd
     back_end: AnySettings
+    weight: float = 1.0  # in the fusion, until calibration adjusts it
+
+    def __post_init__(self) -> None:
+        if not 0 < self.weight < 1e6:
+            raise SpkgmmError(f"weight is {self.weight}; give a positive number")
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,10 @@ class SystemConfig:
     @property
     def back_ends(self) -> tuple[AnySettings, ...]:
         return tuple(stream.back_end for stream in self.streams.values())
+
+    @property
+    def weights(self) -> list[float]:
+        return [stream.weight for stream in self.streams.values()]
 
     @property
     def needs_background(self) -> bool:

@@ -1,6 +1,7 @@
 """Trials among background speakers, for streams that are fitted without those speakers.
 
 Enrolments and tests come in many lengths, so that calibration learns what length is worth.
+Augmented copies are left out: they are harder than real trials, and would make it lenient.
 """
 
 from collections.abc import Callable
@@ -53,20 +54,22 @@ class Fold:
         ]
         return stream.score(stack(models), summarise(self.tests))
 
-    def evidence(self, scores: Floats, labels: Labels) -> tuple[Evidence, Bools]:
+    def evidence(
+        self, scores: Floats, weights: list[float], labels: Labels
+    ) -> tuple[Evidence, Bools]:
         def frames(excerpts: list[Excerpt]) -> Ints:
             return np.array([round(each.length * labels.frames[each.row]) for each in excerpts])
 
         model_frames = np.array([frames(excerpts).sum() for excerpts in self.enrolments])
         claimed = labels.speakers[[excerpts[0].row for excerpts in self.enrolments]]
         is_target = claimed[:, None] == labels.speakers[[each.row for each in self.tests]]
-        return Evidence(scores, model_frames, frames(self.tests)), is_target
+        return Evidence(scores, weights, model_frames, frames(self.tests)), is_target
 
 
 def plan_folds(labels: Labels) -> list[Fold]:
     """Hold out a quarter of the speakers in turn. There are no folds with too few speakers."""
-    own_speed = [rows[labels.speeds[rows] == 1] for rows in groups(labels.speakers)]
-    usable = [rows for rows in own_speed if len(np.unique(labels.origins[rows])) > 1]
+    originals = (rows[labels.is_original[rows]] for rows in groups(labels.speakers))
+    usable = [rows for rows in originals if len(rows) > 1]
     if len(usable) < MIN_SPEAKERS:
         return []
     return [_fold(usable[first::_FOLDS][:_SPEAKERS_PER_FOLD], labels) for first in range(_FOLDS)]
@@ -84,7 +87,7 @@ def _fold(speakers: list[Ints], labels: Labels) -> Fold:
         enrolling = _enrolling(rows, labels)
         testing = rng.permutation(rows[~enrolling])[:_TESTS_PER_SPEAKER]
         tests += [*map(Excerpt, testing), *map(cropped, testing)]
-        clean = rows[enrolling & ~labels.degraded[rows]]
+        clean = rows[enrolling]
         for spoken in groups(labels.languages[clean]):
             one, another = rng.choice(clean[spoken], 2)
             many = list(map(Excerpt, evenly(clean[spoken], _MOST_ENROLLED)))
@@ -94,7 +97,7 @@ def _fold(speakers: list[Ints], labels: Labels) -> Fold:
 
 
 def _enrolling(rows: Ints, labels: Labels) -> Bools:
-    """Half of a speaker's sessions, or else every other recording. Copies stay together."""
+    """Half of a speaker's sessions, or else every other recording."""
     sessions = labels.sessions[rows]
-    units = sessions if len(np.unique(sessions)) > 1 else labels.origins[rows]
+    units = sessions if len(np.unique(sessions)) > 1 else rows
     return np.unique(units, return_inverse=True)[1] % 2 == 0

@@ -28,6 +28,10 @@ class Labels:
         return Labels(*(getattr(self, each.name)[rows] for each in fields(self)))
 
     @property
+    def is_original(self) -> Bools:
+        return (self.speeds == 1) & ~self.degraded
+
+    @property
     def voices(self) -> Ints:
         """Classes from 0, in which a speaker at another speed counts as someone else."""
         return classes(self.speakers, self.speeds)

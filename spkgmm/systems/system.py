@@ -67,10 +67,9 @@ class System:
                 for index, stream in enumerate(self.streams)
             ]
         )
-        if self.calibration is None:
-            return scores.mean(axis=0)
         test_frames = np.array([len(each[0]) for each in utterances])
-        return self.calibration.apply(Evidence(scores, models.frames, test_frames))
+        evidence = Evidence(scores, self.config.weights, models.frames, test_frames)
+        return self.calibration.apply(evidence) if self.calibration else evidence.average
 
     def summarise(self, utterances: Sequence[Frames], stream: int) -> list[Floats]:
         return [self.streams[stream].back_end.summarise(each[stream]) for each in utterances]
