@@ -9,7 +9,7 @@ from sys import executable
 
 import numpy as np
 from speed_inputs import Inputs
-from timing import Run, spkgmm, timed, total
+from timing import Run, best, spkgmm, timed, total
 
 from spkgmm.evaluation.trials import Trials, write_trials
 from spkgmm.kaldi.archives import read_arrays
@@ -44,12 +44,20 @@ def _paired(ours: str, theirs: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield first[:shared], second[:shared]
 
 
+def extract(inputs: Inputs, step: str, minutes: int, seconds: int = 2, cores: int = 1) -> Run:
+    conf = "--mfcc-config", inputs.conf
+    return best(lambda: spkgmm(step, *conf, inputs.recordings(minutes, seconds), cores=cores))
+
+
+def kaldi(*command: object) -> Run:
+    return best(lambda: timed(*command))
+
+
 def mfcc(inputs: Inputs, minutes: int) -> Iterator[Row]:
     for shape, seconds in SHAPES.items():
-        data = inputs.recordings(minutes, seconds)
-        ours = spkgmm("make-mfcc", "--mfcc-config", inputs.conf, data)
+        ours, data = extract(inputs, "make-mfcc", minutes, seconds), inputs.work / "recordings"
         output = f"ark,scp:{data}/.kaldi.ark,{data}/.kaldi.scp"
-        theirs = timed(
+        theirs = kaldi(
             "compute-mfcc-feats", f"--config={inputs.conf}", f"scp:{data}/wav.scp", output
         )
         pairs = _paired(f"scp:{data}/feats.scp", f"scp:{data}/.kaldi.scp")
@@ -61,10 +69,9 @@ def mfcc(inputs: Inputs, minutes: int) -> Iterator[Row]:
 
 def pitch(inputs: Inputs, minutes: int) -> Iterator[Row]:
     for shape, seconds in SHAPES.items():
-        data = inputs.recordings(minutes, seconds)
-        ours = spkgmm("make-pitch", "--mfcc-config", inputs.conf, data)
+        ours, data = extract(inputs, "make-pitch", minutes, seconds), inputs.work / "recordings"
         output = f"ark:{data}/.kaldi.ark"
-        theirs = timed(
+        theirs = kaldi(
             "compute-kaldi-pitch-feats", "--sample-frequency=8000", f"scp:{data}/wav.scp", output
         )
         frames = np.vstack([np.hstack(pair) for pair in _paired(f"scp:{data}/pitch.scp", output)])
@@ -92,15 +99,8 @@ def em_passes(
     inputs: Inputs, start: Path, minutes: int, passes: int = PASSES, cores: int = 1
 ) -> Run:
     """The time for each pass of a whole `train` command, which also reads and copies its input."""
-    arguments = (
-        "--ubm",
-        start,
-        "--ubm-passes",
-        passes,
-        inputs.frames(minutes),
-        inputs.fresh("system"),
-    )
-    return spkgmm("train", *AS_THEY_ARE, *arguments, cores=cores).per(passes)
+    command = "train", *AS_THEY_ARE, "--ubm", start, "--ubm-passes", passes, inputs.frames(minutes)
+    return best(lambda: spkgmm(*command, inputs.fresh("system"), cores=cores)).per(passes)
 
 
 def _means_agree(ours: Path, theirs: Path) -> str:
@@ -115,6 +115,8 @@ def em(inputs: Inputs, minutes: int) -> Iterator[Row]:
         name = f"EM pass, {components}{' full' if full else ''} components"
         start = starting_ubm(inputs, components, full=full)
         ours = em_passes(inputs, start, minutes)
+        first = em_passes(inputs, start, minutes, passes=1)
+        further = replace(ours, seconds=(PASSES * ours.seconds - first.seconds) / (PASSES - 1))
         em_passes(inputs, start, few, passes=1)
         spkgmm("export-gmm", work / "system", work / "ours")
         sample = f"scp:{inputs.frames(few)}/feats.scp"
@@ -123,6 +125,7 @@ def em(inputs: Inputs, minutes: int) -> Iterator[Row]:
         )
         scaled = replace(peer, seconds=float(peer.output) * minutes / few)
         yield Row(name, ours, "scikit-learn", scaled, _means_agree(work / "ours", work / "peer"))
+        yield Row(f"{name}, after the first", further, "scikit-learn", scaled)
         if not full:  # conda-forge's Kaldi cannot train full covariances
             theirs = _kaldi_pass(start, f"scp:{inputs.frames(minutes)}/feats.scp", work / "peer")
             _kaldi_pass(start, sample, work / "peer")
@@ -132,7 +135,7 @@ def em(inputs: Inputs, minutes: int) -> Iterator[Row]:
 def _kaldi_pass(start: Path, features: str, output: Path) -> Run:
     keep_all = "--remove-low-count-gaussians=false", "--min-gaussian-occupancy=0"
     return total(
-        timed("gmm-global-acc-stats", start, features, output.with_suffix(".acc")),
+        kaldi("gmm-global-acc-stats", start, features, output.with_suffix(".acc")),
         timed("gmm-global-est", *keep_all, start, output.with_suffix(".acc"), output),
     )
 
@@ -197,10 +200,9 @@ def ten_million(inputs: Inputs, minutes: int) -> Iterator[Row]:
 
 
 def _streaming_steps(inputs: Inputs, minutes: int, cores: int) -> dict[str, Run]:
-    conf = "--mfcc-config", inputs.conf
     return {
-        "MFCC": spkgmm("make-mfcc", *conf, inputs.recordings(minutes), cores=cores),
-        "Pitch": spkgmm("make-pitch", *conf, inputs.recordings(minutes), cores=cores),
+        "MFCC": extract(inputs, "make-mfcc", minutes, cores=cores),
+        "Pitch": extract(inputs, "make-pitch", minutes, cores=cores),
         "EM pass, 512 components": em_passes(
             inputs, starting_ubm(inputs, 512), minutes, cores=cores
         ),
@@ -220,7 +222,7 @@ def start_up(inputs: Inputs, minutes: int) -> Iterator[Row]:
     spkgmm("train", data, system, cores=2)
     spkgmm("enroll", system, data, models, cores=2)
     audio = next(iter(DataDir.read(data).tables["wav.scp"].values()))
-    yield Row("`--help`", spkgmm("--help"))
+    yield Row("`--help`", best(lambda: spkgmm("--help")))
     yield Row("`validate`, 300 utterances", spkgmm("validate", data))
     yield Row("`subset`, 300 utterances", spkgmm("subset", data, 100, inputs.fresh("subset")))
     yield Row("`verify`, default system", spkgmm("verify", system, models, "s00", audio))

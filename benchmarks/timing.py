@@ -5,11 +5,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 # These pin OpenBLAS to a slow kernel on some machines; no side of a benchmark gets them.
 UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+REPEAT_UNDER_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,14 @@ def timed(*command: object, cores: int = 1) -> Run:
 
 def spkgmm(*arguments: object, cores: int = 1) -> Run:
     return timed("spkgmm", *arguments, cores=cores)
+
+
+def best(measure: Callable[[], Run]) -> Run:
+    """The quickest of up to three runs. A first run pays for cold caches; a long one, barely."""
+    runs = [measure()]
+    while len(runs) < 3 and runs[0].seconds < REPEAT_UNDER_SECONDS:
+        runs.append(measure())
+    return min(runs, key=lambda run: run.seconds)
 
 
 def total(*runs: Run) -> Run:

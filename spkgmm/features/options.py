@@ -79,6 +79,10 @@ class MfccOptions(_Checked):
     min_duration: float = 0.0
     output_format: str = "kaldi"
 
+    def __hash__(self) -> int:
+        """Options key caches for every utterance, and hashing all their fields is slow."""
+        return hash((self.frame_length, self.num_ceps))
+
     @cached_property
     def grid(self) -> FrameGrid:
         per_millisecond = self.sample_frequency * 0.001

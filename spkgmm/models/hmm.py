@@ -113,9 +113,8 @@ def _forward(start: Floats, transitions: Floats, emissions: Floats) -> tuple[Flo
 def _totals(start: Floats, transitions: Floats, emissions: Floats, bounds: Ints) -> Floats:
     totals = np.empty(len(bounds) - 1)
     for index in range(len(totals)):
-        totals[index] = _forward(start, transitions, emissions[bounds[index] : bounds[index + 1]])[
-            1
-        ]
+        emitted = emissions[bounds[index] : bounds[index + 1]]
+        totals[index] = _forward(start, transitions, emitted)[1]
     return totals
 
 

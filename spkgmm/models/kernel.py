@@ -13,7 +13,6 @@ import numpy as np
 from spkgmm.arrays import Floats
 
 _CELLS_PER_BLOCK = 1 << 17
-_SHORT_BLOCK, _LONG_BLOCK = 240, 496  # not powers of two, whose rows collide in the cache
 
 
 def blocks(
@@ -26,7 +25,7 @@ def blocks(
     from spkgmm.models.loops import fill_monomials
 
     total, dim = frames.shape
-    size = _SHORT_BLOCK if full or gaussians * _LONG_BLOCK > _CELLS_PER_BLOCK else _LONG_BLOCK
+    size = _block_size(gaussians, full)
     height = 1 + dim + (dim * (dim + 1) // 2 if full else dim)
     for start in range(0, total, size):
         rows = slice(start, min(start + size, total))
@@ -83,7 +82,7 @@ def log_likelihoods(
     x² once, in `shared`, which halves the work.
     """
     mixtures, components, terms = coefficients.shape
-    step = max(1, _CELLS_PER_BLOCK // (_LONG_BLOCK * components))
+    step = max(1, _CELLS_PER_BLOCK // (_block_size(components, full) * components))
     for rows, monomials in blocks(frames, centre, full=full, gaussians=components):
         result = np.empty((mixtures, monomials.shape[1]), np.float32)
         common = None if shared is None else shared @ monomials[terms:]
@@ -95,3 +94,8 @@ def log_likelihoods(
                 densities += common
             result[first : first + step] = exponentiate(densities)[1]
         yield rows, result
+
+
+def _block_size(gaussians: int, full: bool) -> int:
+    """Not a power of two, as rows of that length collide in the cache."""
+    return 240 if full or gaussians > 1024 else 496 if gaussians > 128 else 1008

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
 from spkgmm import parallel
 from spkgmm.arrays import Floats
 from spkgmm.errors import SpkgmmError
@@ -97,7 +99,7 @@ def _spool_batch(job: _Job) -> tuple[dict[str, Piece], Faults]:
 
 def _append(name: str, file: BinaryIO, frames: Floats) -> Span:
     offset = file.tell()
-    file.write(frames.tobytes())
+    file.write(np.ascontiguousarray(frames, np.float32).data)
     return Span(name, offset, *frames.shape)
 
 

@@ -1,4 +1,7 @@
-"""Qing and Chen's comparison: a left-to-right HMM for each speaker and word."""
+"""Qing and Chen's comparison: a left-to-right HMM for each speaker and word.
+
+The HMM is imported when first used, because it loads numba.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,7 +13,6 @@ from spkgmm.arrays import Arrays, Floats
 from spkgmm.errors import SpkgmmError
 from spkgmm.models.em import EmOptions
 from spkgmm.models.gmm import Gmm
-from spkgmm.models.hmm import Hmm, fit_hmm
 from spkgmm.systems.back_ends import base
 from spkgmm.systems.labels import Labels
 
@@ -22,18 +24,22 @@ class SpeakerHmm(base.BackEnd):
     em: EmOptions
 
     def enroll(self, summaries: base.Summaries, languages: Sequence[str] | None) -> Arrays:
+        from spkgmm.models.hmm import fit_hmm
+
         hmm = fit_hmm(list(summaries), self.states, self.em)
         states = base.stack([base.gmm_arrays(state) for state in hmm.states])
         return {"start": hmm.start, "transitions": hmm.transitions, **states}
 
     def score(self, models: Arrays, probes: Arrays) -> Floats:
-        utterances = base.utterances_of(probes)
-        hmms = (self._hmm(models, row) for row in range(len(models["start"])))
-        return np.stack([hmm.log_likelihoods(utterances) for hmm in hmms]) / probes["lengths"]
+        from spkgmm.models.hmm import Hmm
 
-    def _hmm(self, models: Arrays, row: int) -> Hmm:
-        states = tuple(base.gmm_from(models, (row, state)) for state in range(self.states))
-        return Hmm(models["start"][row], models["transitions"][row], states)
+        utterances, totals = base.utterances_of(probes), []
+        for row, start in enumerate(models["start"]):
+            states = tuple(base.gmm_from(models, (row, state)) for state in range(self.states))
+            totals.append(
+                Hmm(start, models["transitions"][row], states).log_likelihoods(utterances)
+            )
+        return np.stack(totals) / probes["lengths"]
 
 
 @dataclass(frozen=True)
