@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from spkgmm.features.augment import add_noise
 from spkgmm.features.ltsd import ltsd_vad
 from spkgmm.features.mfcc import compute_mfcc
-from spkgmm.features.options import LtsdOptions, MfccOptions
-from spkgmm.features.vad import holds_speech
+from spkgmm.features.options import LevelVadOptions, LtsdOptions, MfccOptions
+from spkgmm.features.vad import holds_speech, level_vad
 
 TELEPHONE = MfccOptions(sample_frequency=8000, energy_floor=1)
 TIME = np.arange(24000) / 8000
@@ -99,3 +101,13 @@ def test_a_click_is_not_speech_but_syllables_are(babble):
 def test_real_speech_holds_speech_even_in_noise(real_speech):
     rng = np.random.default_rng(0)
     assert all(holds_speech(log_energy(add_noise(x, 8000, rng, snr_db=10))) for x in real_speech)
+
+
+@given(st.floats(0, 8), st.integers(0, 200))
+def test_the_level_vad_ignores_gain_and_digital_silence(gain, silent_frames):
+    noise, speech = np.full(60, 9.0), np.full(40, 16.0)
+    log_energy = np.concatenate(
+        [np.zeros(silent_frames), gain + np.concatenate([noise, speech, noise])]
+    )
+    kept = np.flatnonzero(level_vad(log_energy, LevelVadOptions()))
+    assert list(kept - silent_frames) == list(range(60, 100))
