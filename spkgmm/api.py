@@ -47,11 +47,14 @@ def train(
     channel: int | None = None,
     skip_bad: bool = False,
     jobs: int | None = None,
-) -> None:
-    """Train a preset, or a system described in a TOML file, on background speakers."""
+) -> tuple[str, ...]:
+    """Train a preset, or a system described in a TOML file, on background speakers.
+
+    Returns the system's notes on what it had to learn from.
+    """
     config = load_config(system, settings)
     with workers(jobs):
-        training.train(
+        return training.train(
             Path(data),
             Path(output),
             config,

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -23,7 +24,7 @@ WORKER_WAIT_SECONDS = 600  # a batch queue can take minutes to start the first w
 
 @dataclass(frozen=True)
 class _Pool:
-    jobs: int
+    jobs: int | None
     on_cluster: bool
 
 
@@ -49,7 +50,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
             from threadpoolctl import threadpool_limits
 
             stack.enter_context(threadpool_limits(1))
-        stack.callback(_pool.reset, _pool.set(_Pool(jobs or _cores(), bool(scheduler))))
+        stack.callback(_pool.reset, _pool.set(_Pool(jobs, bool(scheduler))))
         yield
 
 
@@ -66,7 +67,11 @@ def run(
     about a second, which is less than starting local workers would cost.
     """
     pool = _pool.get()
-    if pool is None or (not pool.on_cluster and (small or min(pool.jobs, len(tasks)) < 2)):
+    if (
+        pool is None
+        or not tasks
+        or (not pool.on_cluster and (small or len(tasks) < 2 or _cores(pool) < 2))
+    ):
         results: Iterator[Result] = (_alone(function, task) for task in tasks)
     else:
         results = _shared_out(function, tasks, pool)
@@ -81,8 +86,8 @@ def progress(items: Iterator[Result], total: int, label: str) -> Iterator[Result
         if done < total and time.monotonic() - start > (1 if on_terminal else 2):
             from tqdm import tqdm
 
-            interval = 0.2 if on_terminal else 5
-            yield from tqdm(items, label, total, leave=False, initial=done, mininterval=interval)
+            style: Any = {"mininterval": 0.2 if on_terminal else 5, "leave": not on_terminal}
+            yield from tqdm(items, label, total, initial=done, **style)
             return
 
 
@@ -91,10 +96,22 @@ def collect_garbage_seldom() -> None:
     gc.set_threshold(200_000)
 
 
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _cores(pool: _Pool) -> int:
+    import joblib
+
+    return pool.jobs or joblib.cpu_count()
+
+
+def _start_worker() -> None:
+    collect_garbage_seldom()
+    threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
+
+
+def _exit_with_parent(parent: int) -> None:
+    """Left alone, the workers of a killed run would hold its memory and pipes for minutes."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 def _alone(function: Callable[[Task], Result], task: Task) -> Result:
@@ -125,8 +142,8 @@ def _shared_out(
         losses: Any = KilledWorker, CancelledError
         remedy = "the cluster lost this work; check the logs of its scheduler and workers"
     else:
-        backend = {"backend": "loky", "n_jobs": pool.jobs, "inner_max_num_threads": 1}
-        backend["initializer"] = collect_garbage_seldom
+        backend = {"backend": "loky", "n_jobs": _cores(pool), "inner_max_num_threads": 1}
+        backend["initializer"] = _start_worker
         losses, remedy = BrokenExecutor, "a worker died, probably out of memory; lower --nj"
     with joblib.parallel_config(**backend):
         share = joblib.Parallel(return_as="generator", batch_size=1)

@@ -1,6 +1,7 @@
 """The entry point: parse arguments, run one subcommand, and turn errors into messages."""
 
 import argparse
+import errno
 import gc
 import logging
 import os
@@ -25,6 +26,7 @@ from spkgmm.cli.commands import Commands
 from spkgmm.errors import SpkgmmError
 from spkgmm.version import VERSION
 
+_OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _GROUPS = (
     corpus,
     features,
@@ -77,7 +79,8 @@ def _run(args: argparse.Namespace) -> int:
         return 128 + signal.SIGPIPE
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        return _fail(args.command, f"{where}{error.strerror or error}; fix that and run again")
+        remedy = "free some space" if error.errno in _OUT_OF_SPACE else "correct that"
+        return _fail(args.command, f"{where}{error.strerror or error}; {remedy} and run again")
     except MemoryError:
         return _fail(args.command, "out of memory; lower --nj or the size of the model")
     except KeyboardInterrupt:

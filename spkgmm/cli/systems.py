@@ -44,7 +44,7 @@ def register(commands: Commands) -> None:
         models="a folder that `enroll` wrote",
         data="the test utterances",
         trials="a list in Kaldi, VoxCeleb or NIST form",
-        scores="the output",
+        scores="the output, or - for standard output",
     )
 
     parser = commands.add("show-system", show_system)
@@ -82,7 +82,8 @@ def score(args: argparse.Namespace) -> None:
     from spkgmm import api
 
     _check_kaldi_feats(args)
-    paths = args.system, args.models, args.data, args.trials, args.scores
+    scores = Path("/dev/stdout") if args.scores == Path("-") else args.scores
+    paths = args.system, args.models, args.data, args.trials, scores
     api.score(*paths, channel=args.channel, skip_bad=args.skip_bad)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from spkgmm.arrays import Floats
 
 VARIANCE_FLOOR = 1e-10
-SLIDING_BLOCK = 4096
+BLOCK = 4096  # frames at a time in float64
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Moments:
 
     @classmethod
     def of(cls, frames: Floats) -> "Moments":
+        if len(frames) > BLOCK:
+            return cls.of(frames[: len(frames) // 2]) + cls.of(frames[len(frames) // 2 :])
         precise, ones = frames.astype(np.float64), np.ones(len(frames))
         return cls(len(frames), ones @ precise, ones @ np.square(precise))
 
@@ -42,8 +44,8 @@ def normalise_sliding(frames: Floats, *, window: int = 300, variance: bool = Fal
     if count <= window:
         return normalise(frames, variance=variance)
     result = np.empty_like(frames)
-    for first in range(0, count, SLIDING_BLOCK):
-        rows = slice(first, min(first + SLIDING_BLOCK, count))
+    for first in range(0, count, BLOCK):
+        rows = slice(first, min(first + BLOCK, count))
         starts = (np.arange(rows.start, rows.stop) - window // 2).clip(0, count - window)
         nearby = frames[starts[0] : starts[-1] + window].astype(np.float64)
         starts -= starts[0]

@@ -75,9 +75,9 @@ class ArrayReader:
 
 def write_entry(stream: BinaryIO, key: str, array: Floats) -> int:
     """Append a binary entry to an archive file, and return the offset for its scp line."""
-    value = BINARY_MARK + encode_array(array, binary=True)
-    stream.write(_encode_key(key) + value)
-    return stream.tell() - len(value)
+    stream.write(_encode_key(key) + BINARY_MARK)
+    size = stream.write(encode_array(array, binary=True))
+    return stream.tell() - size - len(BINARY_MARK)
 
 
 class ArrayWriter:

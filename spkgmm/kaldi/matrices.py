@@ -57,7 +57,7 @@ def encode_array(array: Floats, *, binary: bool) -> bytes:
         array = array.reshape(0, 0)  # the only empty matrix that Kaldi accepts
     if binary:
         token = f"{precision}{'V' if array.ndim == 1 else 'M'} ".encode()
-        return b"".join([token, *map(wire.encode_size, array.shape), array.tobytes()])
+        return b"".join([token, *map(wire.encode_size, array.shape), array.ravel().data])
     if array.ndim == 1:
         return f" [ {_format_row(array)}]\n".encode()
     return _format_rows(array)

@@ -29,6 +29,8 @@ class EmOptions:
     def __post_init__(self) -> None:
         if not 1 <= self.components <= MAX_COMPONENTS:
             raise SpkgmmError(f"components is {self.components}; give 1 to {MAX_COMPONENTS}")
+        if not (self.tolerance >= 0 and self.max_passes >= 0):
+            raise SpkgmmError("give a tolerance and a max_passes of 0 or more")
 
 
 def fit_gmm(frames: Floats, options: EmOptions) -> Gmm:

@@ -60,4 +60,5 @@ def _extract_batch(
             for track, file, offsets in zip(tracks, files, done.offsets, strict=True):
                 if track not in source.stored:
                     offsets[source.utt] = write_entry(file, source.utt, raw[track])
+            del raw, first  # or two long recordings' features would be held at once
     return done

@@ -3,7 +3,7 @@
 import uuid
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -17,17 +17,13 @@ from spkgmm.kaldi.datadir import DataDir
 from spkgmm.pipeline import faults
 from spkgmm.pipeline.faults import Faults
 from spkgmm.pipeline.frame_store import FrameStore, Piece, Span
+from spkgmm.pipeline.pieces import Finished, Finisher
 from spkgmm.pipeline.sources import Source, TrackReader, find_sources, in_batches, total_seconds
 from spkgmm.pipeline.speaker_moments import SpeakerMoments, speaker_moments
-from spkgmm.systems.augmentation import Variant
 from spkgmm.systems.config import SystemConfig
-from spkgmm.systems.front_end import FrontEnd, NoSpeechError, tracks_of
-from spkgmm.systems.tracks import Track, complete
+from spkgmm.systems.front_end import FrontEnd, tracks_of
 
-PART_SECONDS = 20
 _SMALL_SECONDS = 3000  # of audio times streams and copies; less is quicker without workers
-
-Raw = Mapping[Track, Floats]
 
 
 @dataclass(frozen=True)
@@ -88,10 +84,10 @@ def _spool_batch(job: _Job) -> tuple[dict[str, Piece], Faults]:
         files = [stack.enter_context((job.folder / name).open("wb", 1 << 20)) for name in names]
         for source in job.batch:
             try:
-                for key, part, variant, frames in _finished(job, distinct, reader, source):
+                for suffix, part, variant, frames in _finished(job, distinct, reader, source):
                     places = list(map(_append, names, files, frames))
                     spans = [places[number] for number in numbers]
-                    pieces[key] = Piece(source.utt, part, *variant, spans)
+                    pieces[source.utt + suffix] = Piece(source.utt, part, *variant, spans)
             except SpkgmmError as error:
                 bad[source.utt] = str(error)
     return pieces, bad
@@ -105,51 +101,12 @@ def _append(name: str, file: BinaryIO, frames: Floats) -> Span:
 
 def _finished(
     job: _Job, front_ends: Sequence[FrontEnd], reader: TrackReader, source: Source
-) -> Iterator[tuple[str, int, Variant, list[Floats]]]:
-    """The key, part, variant and frames of each piece of one utterance."""
-    moments = job.moments.get(source.utt, {})
-
-    def finish(raw: Raw) -> list[Floats]:
-        return [each.finish(raw, moments.get(each.cepstra_track)) for each in front_ends]
-
-    whole = reader.read(source)
+) -> Iterator[Finished]:
+    finisher, raw = Finisher(front_ends, job.moments.get(source.utt, {})), reader.read(source)
     if job.augmented is None:
-        yield source.utt, 0, Variant(), finish(whole)
-        return
-    grid, silences = front_ends[0].mfcc.grid, []
-    seconds = len(front_ends[0].cepstra(whole)) * grid.shift / grid.rate
-    parts = _parts(whole, round(seconds / PART_SECONDS))
-    for part, raw in enumerate(parts):
-        try:
-            yield f"{source.utt} {part:04}", part, Variant(), finish(raw)
-        except NoSpeechError as silence:
-            silences.append(silence)
-            continue
-        if source.utt in job.augmented:
-            signal = reader.signal(source)
-            samples = signal[_share(len(signal), part, len(parts))]
-            for copy, (variant, changed) in enumerate(
-                job.config.augmentation.copies(samples, grid.rate)
-            ):
-                tracks: dict[Track, Floats] = {}
-                complete(tracks, tracks_of(front_ends), changed)
-                with suppress(NoSpeechError):  # the noise drowned this copy
-                    yield f"{source.utt} {part:04} {copy}", part, variant, finish(tracks)
-    if len(silences) == len(parts):
-        raise silences[0]
-
-
-def _parts(raw: Raw, count: int) -> list[Raw]:
-    if count < 2:
-        return [raw]
-    return [
-        {track: array[_share(len(array), part, count)] for track, array in raw.items()}
-        for part in range(count)
-    ]
-
-
-def _share(length: int, part: int, count: int) -> slice:
-    return slice(length * part // count, length * (part + 1) // count)
+        return finisher.whole(raw)
+    signal = reader.signal(source) if source.utt in job.augmented else None
+    return finisher.parts(raw, signal, job.config.augmentation)
 
 
 def _odd_dimensions(pieces: Mapping[str, Piece]) -> Faults:

@@ -19,13 +19,17 @@ def scratch(parent: Path) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(parent)
     prefix = f"{_SCRATCH_PREFIX}{os.getpid()}-"
-    with tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True) as name:
+    try:
+        folder = tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True)
+    except OSError as error:
+        raise SpkgmmError(f"cannot write in {parent}: {error.strerror}; choose another") from error
+    with folder as name:
         yield Path(name)
 
 
 def scratch_for(output: Path | None) -> AbstractContextManager[Path]:
     """Scratch beside an output file, or in the temporary folder if the output is a stream."""
-    if output is None or _is_stream(output):
+    if output is None or is_stream(output):
         return scratch(Path(tempfile.gettempdir()))
     return scratch(output.parent)
 
@@ -35,7 +39,7 @@ def publish_file(target: Path) -> Iterator[Path]:
     """Yield a path to write, which replaces `target` if the block succeeds."""
     if target.is_dir():
         raise SpkgmmError(f"{target} is a folder; name a file to write")
-    if _is_stream(target):
+    if is_stream(target):
         yield target
         return
     target = target.resolve()
@@ -78,7 +82,7 @@ def publish_into(target: Path, marker: str) -> Iterator[Path]:
             path.replace(target / path.name)
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A device or a named pipe, which can be written but not replaced."""
     is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/"))
     return is_descriptor or (path.exists() and not path.is_file())

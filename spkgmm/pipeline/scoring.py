@@ -19,10 +19,10 @@ from spkgmm.pipeline import faults
 from spkgmm.pipeline.frame_store import FrameStore
 from spkgmm.pipeline.frames import spool
 from spkgmm.pipeline.model_folder import ModelFolder
-from spkgmm.pipeline.publish import publish_file, scratch_for
+from spkgmm.pipeline.publish import is_stream, publish_file, scratch_for
 from spkgmm.pipeline.sources import read_data
 from spkgmm.systems.notes import UNCALIBRATED
-from spkgmm.systems.store import load_system_and_identity
+from spkgmm.systems.store import SYSTEM_FILE, load_system_and_identity
 from spkgmm.systems.system import Model, System, stack_models
 
 logger = logging.getLogger(__name__)
@@ -53,10 +53,18 @@ def score(
     channel: int | None = None,
     skip_bad: bool = False,
 ) -> None:
-    if path.resolve() == trials_path.resolve():
-        raise SpkgmmError(f"the scores would overwrite the trials in {path}; name another file")
     system, identity = load_system_and_identity(system_folder)
     data, trials = read_data(data_folder, channel), read_trials(trials_path)
+    inputs = [
+        trials_path,
+        system_folder / SYSTEM_FILE,
+        data_folder / "utt2spk",
+        data_folder / "wav.scp",
+    ]
+    if path.resolve() in {each.resolve() for each in inputs}:
+        raise SpkgmmError(
+            f"the scores would overwrite {path}, which is an input; name another file"
+        )
     folder = ModelFolder(models_folder, identity)
     speakers = _speakers_named(trials.models, folder, data)
     models = folder.read(speakers.values())
@@ -73,7 +81,10 @@ def score(
             tests=[utts[name] for name in trials.tests],
         )
         write_scores(partial_path, trials, score_trials(system, models, store, by_id))
-    faults.record(store.skipped, path.with_name(f"{path.name}.skipped"))
+    if not is_stream(path):
+        faults.record(store.skipped, path.with_name(f"{path.name}.skipped"))
+    elif store.skipped:
+        logger.warning("skipped %s", ", ".join(store.skipped))
     if system.config.calibrate and not system.calibrated:
         logger.warning(UNCALIBRATED)
 

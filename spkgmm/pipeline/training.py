@@ -39,7 +39,10 @@ def train(
     ubm_passes: int = 0,
     channel: int | None = None,
     skip_bad: bool = False,
-) -> None:
+) -> tuple[str, ...]:
+    """Returns the system's notes on what it had to learn from."""
+    if ubm_passes and not ubm_file:
+        raise SpkgmmError("--ubm-passes refines a given UBM; add --ubm, or use --set max_passes=N")
     data = read_data(data_folder, channel)
     losses: list[str] = []
     if kaldi_feats:
@@ -62,8 +65,10 @@ def train(
             identity = store.save_system(system, partial)
             (partial / _STAMP_FILE).write_text(f"{stamp} {identity}")
         faults.record(frames.skipped, folder / "skipped")
+    level = logging.WARNING if config.calibrate and not system.calibrated else logging.INFO
     for note in system.notes:
-        logger.info("%s", note)
+        logger.log(level, "%s", note)
+    return system.notes
 
 
 def train_system(

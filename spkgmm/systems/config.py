@@ -37,6 +37,8 @@ class SystemConfig:
     memory_mb: int = 500  # for each stream's summaries of the background; the UBM uses it all
 
     def __post_init__(self) -> None:
+        if self.memory_mb < 1:
+            raise SpkgmmError(f"memory_mb is {self.memory_mb}; give 1 or more")
         if not self.streams:
             raise SpkgmmError("there are no streams; a system needs at least one")
         if len({(each.mfcc.grid.rate, each.mfcc.channel) for each in self.front_ends}) > 1:

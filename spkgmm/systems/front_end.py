@@ -54,6 +54,8 @@ class FrontEnd:
             raise SpkgmmError("give a delta_order from 0 to 4 and a delta_window from 1 to 20")
         if self.sliding_window < 2 or self.delta_columns < 0:
             raise SpkgmmError("give a sliding_window of 2 or more, and delta_columns of 0 or more")
+        if self.energy == "drop" and self.mfcc.num_ceps < 2:
+            raise SpkgmmError("dropping the energy leaves nothing; give a num_ceps of 2 or more")
         if self.table and (self.pitch_track or self.vad not in ("stored", "none")):
             raise SpkgmmError(f"{self.table} has no audio; give no pitch, and vad stored or none")
 

@@ -102,6 +102,12 @@ def test_an_output_never_replaces_a_users_own_files(gmm_ubm, toy, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
 
 
+def test_scores_never_replace_an_input(gmm_ubm, toy):
+    for path in (toy.trials, toy.test / "wav.scp"):
+        paths = gmm_ubm.system, gmm_ubm.models, toy.test, toy.trials, path
+        assert "overwrite" in refused("score", *paths)
+
+
 def test_training_again_keeps_other_files_in_the_system_folder(gmm_ubm, toy, tmp_path):
     system = shutil.copytree(gmm_ubm.system, tmp_path / "system")
     shutil.copytree(gmm_ubm.models, system / "models")

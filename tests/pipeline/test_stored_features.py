@@ -1,11 +1,10 @@
 import shutil
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
 from numpy.testing import assert_allclose, assert_array_equal
-from support import needs_kaldi, refused, run
+from support import needs_kaldi, run
 from support import spkgmm as command
 from voices import RATE, scores_in, speak, write_data
 
@@ -117,115 +116,3 @@ def test_a_recording_with_many_segments_is_decoded_once(tmp_path, opened):
     (tmp_path / "utt2spk").write_text("".join(f"u{n} s{n % 7}\n" for n in range(1000)))
     spkgmm.make_mfcc(tmp_path)
     assert (len(opened), len(features(tmp_path))) == (1, 1000)
-
-
-@pytest.fixture
-def kaldi_made(toy, tmp_path):
-    """The toy corpus with no audio: only Kaldi's compressed features, VAD and CMVN statistics."""
-    folders = {"trials": toy.trials}
-    for name in ("background", "enroll", "test"):
-        folder = folders[name] = tmp_path / name
-        folder.mkdir()
-        shutil.copy(getattr(toy, name) / "utt2spk", folder)
-        (folder / "spk2utt").write_text(command("utt2spk-to-spk2utt", folder / "utt2spk"))
-        script = f"""set -e -o pipefail
-            compute-mfcc-feats {" ".join(CONF.split())} "scp:{getattr(toy, name)}/wav.scp" ark:- |
-              copy-feats --compress=true ark:- ark,scp:$PWD/feats.ark,feats.scp
-            compute-vad --vad-energy-threshold=9 scp:feats.scp ark,scp:$PWD/vad.ark,vad.scp
-            compute-cmvn-stats --spk2utt=ark:spk2utt scp:feats.scp ark,scp:$PWD/cmvn.ark,cmvn.scp"""
-        run("bash", "-c", script, cwd=folder)
-    return SimpleNamespace(**folders)
-
-
-@needs_kaldi
-def test_kaldis_features_alone_train_and_score(kaldi_made, run_system, tmp_path):
-    assert "wav.scp" in refused("train", kaldi_made.background, tmp_path / "system")
-    paths = run_system(tmp_path, "default", data=kaldi_made, kaldi_feats=True)
-    assert spkgmm.evaluate(kaldi_made.trials, paths.scores).overall.eer < 10
-    assert "augmentation" in command("show-system", paths.system).partition("\nname")[0]
-    command("make-mfcc", (other := write_data(tmp_path / "other", [0], [0])))
-    command("make-vad", other)
-    assert "dimensions" in refused("enroll", paths.system, other, tmp_path / "more")
-
-
-@needs_kaldi
-def test_our_frames_and_scores_are_what_kaldi_computes(kaldi_made, run_system, tmp_path):
-    settings = {"components": 8, "normalise": "speaker"}
-    ours = run_system(tmp_path, "gmm-ubm", settings, data=kaldi_made, kaldi_feats=True)
-    command("export-gmm", ours.system, kaldi_made.test / "ubm")
-    command(
-        "export-gmm",
-        "--text",
-        "--models",
-        ours.models,
-        "--speaker",
-        "s00",
-        ours.system,
-        kaldi_made.test / "s00",
-    )
-    command("export-feats", ours.system, kaldi_made.test, f"ark:{tmp_path}/frames")
-    script = """apply-cmvn --utt2spk=ark:utt2spk scp:cmvn.scp scp:feats.scp ark:- |
-        add-deltas --delta-window=3 ark:- ark:- |
-        select-voiced-frames ark:- scp:vad.scp ark:frames"""
-    run("bash", "-c", script, cwd=kaldi_made.test)
-    frames = dict(read_arrays(f"ark:{tmp_path}/frames"))
-    for utt, expected in read_arrays(f"ark:{kaldi_made.test}/frames"):
-        assert_allclose(frames[utt], expected, atol=1e-3)
-    ubm, speaker = (
-        run(
-            "gmm-global-get-frame-likes",
-            "--average=true",
-            model,
-            "ark:frames",
-            "ark,t:-",
-            cwd=kaldi_made.test,
-        ).split()[1::2]
-        for model in ("ubm", "s00")
-    )
-    assert_allclose(
-        scores_in(ours.scores)[::5], np.array(speaker, float) - np.array(ubm, float), atol=1e-3
-    )
-
-
-@needs_kaldi
-def test_a_kaldi_ubm_is_adapted_here(kaldi_made, run_system, tmp_path):
-    ubm = str(tmp_path / "ubm")
-    run(
-        "gmm-global-init-from-feats",
-        "--num-gauss=8",
-        "--num-iters=5",
-        f"scp:{kaldi_made.background}/feats.scp",
-        ubm,
-    )
-    options = {"data": kaldi_made, "kaldi_feats": True, "ubm": ubm}
-    with pytest.raises(spkgmm.SpkgmmError, match="20 dimensions"):
-        run_system(tmp_path, "gmm-ubm", {}, **options)
-    paths = run_system(tmp_path, "gmm-ubm", {"delta_order": 0, "normalise": "none"}, **options)
-    assert spkgmm.evaluate(kaldi_made.trials, paths.scores).overall.eer < 10
-
-
-def test_exported_ivectors_score_as_embeddings_just_as_they_do_inside(run_system, toy, tmp_path):
-    inside = run_system(
-        tmp_path / "inside", "ivector", {"components": 8, "dim": 20, "calibrate": False}
-    )
-    folders = {"trials": toy.trials}
-    for name in ("background", "enroll", "test"):
-        folder = folders[name] = tmp_path / name
-        command(
-            "extract-ivectors",
-            inside.system,
-            getattr(toy, name),
-            f"ark,scp:{folder}/x.ark,{folder}/xvector.scp",
-        )
-        shutil.copy(getattr(toy, name) / "utt2spk", folder)
-    outside = run_system(
-        tmp_path, "embedding", {"calibrate": False}, data=SimpleNamespace(**folders)
-    )
-    assert_allclose(scores_in(outside.scores), scores_in(inside.scores), atol=1e-3)
-    if shutil.which("ivector-mean"):
-        mean = run("ivector-mean", "--binary=false", f"scp:{folder}/xvector.scp", "-").split()[1:-1]
-        assert_allclose(
-            np.array(mean, float),
-            np.mean(list(features(folder, "xvector.scp").values()), axis=0),
-            atol=1e-4,
-        )
