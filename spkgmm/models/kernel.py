@@ -62,7 +62,8 @@ def accumulate(
         posteriors = coefficients @ monomials
         totals, likelihoods = exponentiate(posteriors[None])
         shares = 1 if weights is None else weights[rows].astype(np.float32)
-        posteriors *= shares / totals
+        smaller = min(posteriors, monomials[:moments], key=len)  # normalising either will do
+        smaller *= shares / totals
         sums += monomials[:moments] @ posteriors.T
         log_likelihood += float((likelihoods * shares).sum(dtype=np.float64))
     return sums.T, log_likelihood
