@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Error rates under language mismatch: for the presets, or for the default less each part.
+"""Error rates under language mismatch: for the presets, or for the default's main stream less each part.
 
 Every figure is `clean test / test through a random equaliser with noise`.
 """
@@ -23,19 +23,18 @@ from spkgmm.systems.config import load_config
 
 CONDITIONS = ("clean", "channel")
 PRESETS = ("default", "isv", "ivector", "gmm-ubm")
-ABLATIONS: dict[str, tuple[str, dict[str, object]]] = {
-    "Default, streams averaged": ("default", {}),
-    "One stream (`isv`)": ("isv", {}),
-    "with 25 ms frames": ("isv", {"frame_length": 25, "num_mel_bins": 36}),
-    "with the mel scale": ("isv", {"mel_corner": 700}),
-    "with mean normalisation": ("isv", {"normalise": "utterance"}),
-    "with Kaldi's energy VAD": ("isv", {"vad": "energy"}),
-    "with sharp posteriors": ("isv", {"sharpness": 1}),
-    "without the subspace": ("isv", {"rank": 0}),
-    "without the language weight": ("isv", {"language_weight": 0}),
-    "without channel copies": ("isv", {"channels": 0}),
-    "without speed copies": ("isv", {"speeds": []}),
-    "without S-norm": ("isv", {"method": "none"}),
+ABLATIONS: dict[str, dict[str, object]] = {
+    "`isv`": {},
+    "with 25 ms frames": {"frame_length": 25, "num_mel_bins": 36},
+    "with the mel scale": {"mel_corner": 700},
+    "with mean normalisation": {"normalise": "utterance"},
+    "with Kaldi's energy VAD": {"vad": "energy"},
+    "with sharp posteriors": {"sharpness": 1},
+    "without the subspace": {"rank": 0},
+    "without the language weight": {"language_weight": 0},
+    "without channel copies": {"channels": 0},
+    "without speed copies": {"speeds": []},
+    "without S-norm": {"method": "none"},
 }
 
 
@@ -111,10 +110,10 @@ def ablate(named_sets: Mapping[str, Sequence[sets.Fold]]) -> None:
     heading("System", *(f"{name}: {cell}" for name, cell in columns), "Mean change from `isv`")
     done = {
         title: {
-            name: run(named_sets[name], system, settings | {"calibrate": False})
+            name: run(named_sets[name], "isv", settings | {"calibrate": False})
             for name in dict(columns)
         }
-        for title, (system, settings) in ABLATIONS.items()
+        for title, settings in ABLATIONS.items()
     }
     for title, scored in done.items():
         changes = [
@@ -122,7 +121,7 @@ def ablate(named_sets: Mapping[str, Sequence[sets.Fold]]) -> None:
             for name, cell in columns
             for ours, theirs in zip(
                 scored[name].equal_error_rates(cell),
-                done["One stream (`isv`)"][name].equal_error_rates(cell),
+                done["`isv`"][name].equal_error_rates(cell),
                 strict=True,
             )
         ]
@@ -133,7 +132,9 @@ def ablate(named_sets: Mapping[str, Sequence[sets.Fold]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ablation", action="store_true", help="take the default system apart")
+    parser.add_argument(
+        "--ablation", action="store_true", help="take the default's main stream apart"
+    )
     parser.add_argument("--systems", nargs="+", default=PRESETS, help="presets or TOML files")
     parser.add_argument("dspspeech", type=Path, help="DSPSpeech-20: the folder with speech_data")
     parser.add_argument("an4", type=Path, help="AN4: the folder with wav")
@@ -148,7 +149,8 @@ def main() -> None:
     if args.ablation:
         ablate(named_sets)
     else:
-        compare_presets(named_sets | {"Synthetic": sets.synthetic(work)}, args.systems)
+        compare_presets(named_sets, args.systems)
+        compare_presets(sets.synthetic(work), ["default", "gmm-ubm"])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ RATE = 8000
 FOLDS = 3
 PHRASES = ["cmn", "cmn", "cmn", "eng", "eng"]  # of four consecutive words each
 BACKGROUND_PHRASES = {0, 1, 3}  # where words are kept apart
-PAIRS = ["mandarin_english", "cantonese_english", "basque_spanish"]
+PAIRS = {"mandarin_english": "cmn/eng", "cantonese_english": "yue/eng", "basque_spanish": "eus/spa"}
 
 
 class Clip(NamedTuple):
@@ -65,24 +66,22 @@ def an4(corpus: Path, work: Path) -> list[Fold]:
     return _speaker_folds(clips, work / "an4", lambda _: True, lambda _: True)
 
 
-def synthetic(work: Path) -> list[Fold]:
-    """Each pair's voices, with a background that speaks other languages."""
+def synthetic(work: Path) -> dict[str, list[Fold]]:
+    """Each pair's voices, with the background of each other pair."""
     for pair in PAIRS:
         recipe = Path(__file__).parent.parent / "egs" / pair / "run.sh"
         command = [recipe, "--stop-stage", "2", "--work-dir", work / pair]
         subprocess.run(command, check=True, capture_output=True)
-    others = ["basque_spanish", "basque_spanish", "mandarin_english"]
-    return [
-        _fold(
-            work / "synthetic" / pair,
-            _clips_in(work / other / "data/background"),
-            [
-                clip._replace(speaker=f"{pair}-{clip.speaker}")
-                for clip in _clips_in(work / pair / "data/all")
-            ],
-        )
-        for pair, other in zip(PAIRS, others, strict=True)
-    ]
+    return {
+        f"Synthetic {PAIRS[pair]}, background {PAIRS[other]}": [
+            _fold(
+                work / "synthetic" / f"{pair}-{other}",
+                _clips_in(work / other / "data/background"),
+                _clips_in(work / pair / "data/all"),
+            )
+        ]
+        for pair, other in permutations(PAIRS, 2)
+    }
 
 
 def _phrases(folder: Path, output: Path) -> list[Clip]:

@@ -1,5 +1,6 @@
 """All parallel work: joblib on local cores or on a Dask cluster, with tqdm progress."""
 
+import atexit
 import gc
 import os
 import sys
@@ -94,6 +95,7 @@ def progress(items: Iterator[Result], total: int, label: str) -> Iterator[Result
 def collect_garbage_seldom() -> None:
     """For our own processes: Python's default doubles the time that importing numba takes."""
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # spares a last collection, which takes 0.2 s
 
 
 def _cores(pool: _Pool) -> int:

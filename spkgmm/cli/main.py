@@ -2,7 +2,6 @@
 
 import argparse
 import errno
-import gc
 import logging
 import os
 import signal
@@ -54,13 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parallel.collect_garbage_seldom()
-    try:
-        return _run(build_parser().parse_args(argv))
-    finally:
-        gc.freeze()  # spares a last collection, which with numba loaded takes 0.2 s
-
-
-def _run(args: argparse.Namespace) -> int:
+    args = build_parser().parse_args(argv)
     logging.basicConfig(format=f"spkgmm {args.command}: %(message)s")
     logging.getLogger("spkgmm").setLevel(logging.INFO)
     # Work is shared out by process, so BLAS threads would only oversubscribe the cores.

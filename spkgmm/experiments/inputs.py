@@ -71,7 +71,7 @@ class Inputs:
             self.evaluated.store_features(configs, skip_bad=skip_bad)
         for config in stale:
             with self._frames(config).publish() as folder:
-                spool(self.evaluated.data, config, folder, skip_bad=True)
+                spool(self.evaluated.data, config, folder, skip_bad=True).save()
         bad = self.store(self._yardstick).skipped
         faults.refuse(bad, "utterance", skip_bad=skip_bad)
         if not self._selection.is_fresh:

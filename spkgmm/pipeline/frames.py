@@ -69,9 +69,7 @@ def spool(
     bad |= _odd_dimensions(pieces)
     pieces = dict(sorted(item for item in pieces.items() if item[1].utt not in bad))
     faults.refuse(bad, "utterance", skip_bad=skip_bad and bool(pieces))
-    store = FrameStore(folder.absolute(), pieces, bad)
-    store.save()
-    return store
+    return FrameStore(folder.absolute(), pieces, bad)
 
 
 def _spool_batch(job: _Job) -> tuple[dict[str, Piece], Faults]:

@@ -9,7 +9,7 @@ from spkgmm.arrays import Bools, Floats, Ints
 from spkgmm.models.logistic import fit_logistic
 
 _RIDGE = 1e-4
-_FUSION_RIDGE = 0.05  # a few dozen speakers are weak evidence against the preset's weights
+_FUSION_RIDGE = 0.01  # pulls the streams' weights towards the preset's
 _HALF_FRAMES = 100  # the shortness of this much speech is one half
 _SHARED_TERMS = 5
 
