@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Error rates under language mismatch: for the presets, or for the default's main stream less each part.
+"""Error rates under language mismatch: for the presets, or for `isv` less each of its parts.
 
 Every figure is `clean test / test through a random equaliser with noise`.
 """
