@@ -44,6 +44,9 @@ def train(
     if ubm_passes and not ubm_file:
         raise SpkgmmError("--ubm-passes refines a given UBM; add --ubm, or use --set max_passes=N")
     data = read_data(data_folder, channel)
+    has_only_features = "feats.scp" in data.tables and "wav.scp" not in data.tables
+    if has_only_features and not kaldi_feats and not config.front_ends[0].table:
+        raise SpkgmmError(f"{data_folder} has no wav.scp; pass --kaldi-feats to use its feats.scp")
     losses: list[str] = []
     if kaldi_feats:
         reduced = config.without_audio(has_vad="vad.scp" in data.tables)

@@ -23,6 +23,7 @@ from spkgmm.features.vad import holds_speech
 from spkgmm.systems import tracks
 from spkgmm.systems.tracks import Track
 
+_BLOCK_FRAMES = 8192
 _FAINT_LOG_ENERGY = 11.5  # about -63 dB full scale
 
 
@@ -97,20 +98,38 @@ class FrontEnd:
         frames = self.cepstra(raw)
         if self.normalise == "speaker":
             frames = normalise(frames, speaker, variance=self.normalise_variance)
-        frames = self._with_prosody(frames, raw, kept)
-        frames = add_deltas(
-            frames,
-            order=self.delta_order,
-            window=self.delta_window,
-            columns=self.delta_columns or None,
-        )
+        frames = self._with_prosody(frames, raw)
         if self.normalise == "sliding":
             frames = normalise_sliding(
-                frames, window=self.sliding_window, variance=self.normalise_variance
-            )
+                self._with_deltas(frames),
+                window=self.sliding_window,
+                variance=self.normalise_variance,
+            )[kept]
+        else:
+            frames = self._kept_with_deltas(frames, kept)
         if self.normalise == "utterance":
-            return normalise(frames[kept], variance=self.normalise_variance)
-        return frames[kept]
+            return normalise(frames, variance=self.normalise_variance)
+        if self.energy == "relative":
+            frames[:, self.mfcc.energy_column] -= frames[:, self.mfcc.energy_column].mean()
+        return frames
+
+    def _with_deltas(self, frames: Floats) -> Floats:
+        columns = self.delta_columns or None
+        return add_deltas(frames, order=self.delta_order, window=self.delta_window, columns=columns)
+
+    def _kept_with_deltas(self, frames: Floats, kept: Bools) -> Floats:
+        """A block at a time, so that a long recording's pauses never take up memory."""
+        if len(frames) <= _BLOCK_FRAMES:
+            return self._with_deltas(frames)[kept]
+        result = np.empty((kept.sum(), self._with_deltas(frames[:1]).shape[1]), np.float32)
+        reach, filled = self.delta_order * self.delta_window, 0
+        for start in range(0, len(frames), _BLOCK_FRAMES):
+            first, stop = max(start - reach, 0), start + _BLOCK_FRAMES
+            block = self._with_deltas(frames[first : stop + reach])[start - first : stop - first]
+            block = block[kept[start:stop]]
+            result[filled : filled + len(block)] = block
+            filled += len(block)
+        return result
 
     def _kept(self, raw: Mapping[Track, Floats]) -> Bools:
         count = len(self.cepstra(raw))
@@ -129,13 +148,9 @@ class FrontEnd:
         log_energy = self.log_energy(raw)
         return bool(log_energy.max() < _FAINT_LOG_ENERGY) and not holds_speech(log_energy)
 
-    def _with_prosody(self, frames: Floats, raw: Mapping[Track, Floats], kept: Bools) -> Floats:
-        column = self.mfcc.energy_column
+    def _with_prosody(self, frames: Floats, raw: Mapping[Track, Floats]) -> Floats:
         if self.energy == "drop":
-            frames = np.delete(frames, column, axis=1)
-        elif self.energy == "relative":
-            frames = frames.copy()
-            frames[:, column] -= frames[kept, column].mean()
+            frames = np.delete(frames, self.mfcc.energy_column, axis=1)
         if self.log_f0 and self.pitch_track:
             log_f0 = interpolated_log_f0(raw[self.pitch_track][:, 0])
             frames = np.concatenate([frames, log_f0[:, None]], axis=1, dtype=np.float32)

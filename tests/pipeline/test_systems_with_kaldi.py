@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from support import needs_kaldi, refused, run
 from support import spkgmm as command
-from voices import scores_in, write_data
+from voices import scores_in, write_data, write_trials
 
 import spkgmm
 from spkgmm.kaldi.archives import ArrayWriter, read_arrays
@@ -37,7 +37,7 @@ def kaldi_made(toy, tmp_path):
 
 @needs_kaldi
 def test_kaldis_features_alone_train_and_score(kaldi_made, run_system, tmp_path):
-    assert "wav.scp" in refused("train", kaldi_made.background, tmp_path / "system")
+    assert "--kaldi-feats" in refused("train", kaldi_made.background, tmp_path / "system")
     paths = run_system(tmp_path, "default", data=kaldi_made, kaldi_feats=True)
     assert spkgmm.evaluate(kaldi_made.trials, paths.scores).overall.eer < 10
     assert "augmentation" in command("show-system", paths.system).partition("\nname")[0]
@@ -152,3 +152,36 @@ def test_map_adaptation_matches_kaldi(gmm_ubm, toy, tmp_path):
     choice = "--models", gmm_ubm.models, "--speaker", "s00"
     command("export-gmm", *choice, gmm_ubm.system, tmp_path / "ours")
     assert_allclose(read_gmm(tmp_path / "ours")[1], read_gmm(tmp_path / "theirs")[1], atol=1e-2)
+
+
+@needs_kaldi
+@pytest.mark.parametrize("system", ["default", "mfcc-gmm", "prosody-gmm", "ivector"])
+def test_feats_scp_is_enough_for_any_system(system, kaldi_made, run_system, tmp_path):
+    for table in [*tmp_path.glob("*/vad.scp"), *tmp_path.glob("*/cmvn.scp")]:
+        table.unlink()
+    paths = run_system(tmp_path, system, data=kaldi_made, kaldi_feats=True)
+    assert spkgmm.evaluate(kaldi_made.trials, paths.scores).overall.eer < 20
+    assert "no vad.scp" in command("show-system", paths.system)
+
+
+@pytest.mark.parametrize("scorer", ["cosine", "plda"])
+def test_a_users_embeddings_get_calibrated_scores(scorer, run_system, tmp_path):
+    rng, folders = np.random.default_rng(0), {}
+    voices = rng.normal(size=(100, 24))
+    for name, speakers in (
+        ("background", range(20, 100)),
+        ("enroll", range(20)),
+        ("test", range(20)),
+    ):
+        (folder := folders.setdefault(name, tmp_path / name)).mkdir()
+        utts = {f"s{speaker:02}-{name}{take}": speaker for speaker in speakers for take in range(6)}
+        (folder / "utt2spk").write_text("".join(f"{utt} {utt[:3]}\n" for utt in utts))
+        with ArrayWriter(f"ark,scp:{folder}/x.ark,{folder}/xvector.scp") as writer:
+            for utt, speaker in utts.items():
+                writer.write(utt, voices[speaker] + rng.normal(size=24))
+    trials = write_trials(tmp_path / "trials", folders["enroll"], folders["test"])
+    data = SimpleNamespace(trials=trials, **folders)
+    paths = run_system(tmp_path, "embedding", {"scorer": scorer}, data=data)
+    figures = spkgmm.evaluate(trials, paths.scores).overall
+    assert figures.eer < 10
+    assert figures.cllr < figures.min_cllr + 0.1
