@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import os
 import sys
 import threading
@@ -139,17 +140,19 @@ def _shared_out(
 
     if pool.on_cluster:
         from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
 
         backend = {"backend": "dask", "n_jobs": -1, "wait_for_workers_timeout": WORKER_WAIT_SECONDS}
-        losses: Any = KilledWorker, CancelledError
+        losses: Any = KilledWorker, CancelledError, ClosedClientError, CommClosedError
         remedy = "the cluster lost this work; check the logs of its scheduler and workers"
     else:
         backend = {"backend": "loky", "n_jobs": _cores(pool), "inner_max_num_threads": 1}
         backend["initializer"] = _start_worker
         losses, remedy = BrokenExecutor, "a worker died, probably out of memory; lower --nj"
-    with joblib.parallel_config(**backend):
-        share = joblib.Parallel(return_as="generator", batch_size=1)
     try:
+        with joblib.parallel_config(**backend):
+            share = joblib.Parallel(return_as="generator", batch_size=1)
         yield from share(joblib.delayed(_in_folder)(Path.cwd(), function, task) for task in tasks)
     except losses as error:
         raise SpkgmmError(remedy) from error
@@ -162,6 +165,10 @@ def _connect(scheduler: str, stack: ExitStack) -> None:
         raise SpkgmmError(
             "a scheduler needs Dask; run `pip install 'dask[distributed]'`"
         ) from error
+    for library in ("asyncio", "distributed", "distributed.client", "tornado"):
+        logger = logging.getLogger(library)  # they log tracebacks for what we report in one line
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
     try:
         stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
     except (OSError, ValueError) as error:
