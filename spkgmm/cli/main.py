@@ -23,6 +23,7 @@ from spkgmm.cli import (
 )
 from spkgmm.cli.commands import Commands
 from spkgmm.errors import SpkgmmError
+from spkgmm.kaldi.streams import NO_COMMANDS_VARIABLE
 from spkgmm.version import VERSION
 
 _OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -59,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Work is shared out by process, so BLAS threads would only oversubscribe the cores.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
     if args.no_commands:
-        os.environ["SPKGMM_NO_COMMANDS"] = "1"
+        os.environ[NO_COMMANDS_VARIABLE] = "1"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with parallel.workers(args.nj, args.scheduler) if args.shares_work else nullcontext():

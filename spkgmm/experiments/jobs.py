@@ -13,13 +13,15 @@ from spkgmm.experiments.inputs import Inputs
 from spkgmm.experiments.output import Output
 from spkgmm.experiments.protocol import Fold, Protocol
 from spkgmm.experiments.scored import Scored, Speakers
+from spkgmm.kaldi.datadir import DataDir
 from spkgmm.pipeline import faults
 from spkgmm.pipeline.enrolment import enroll_models
 from spkgmm.pipeline.fingerprint import fingerprint
 from spkgmm.pipeline.fitting import fit_system
+from spkgmm.pipeline.frame_store import FrameStore
 from spkgmm.pipeline.publish import scratch
 from spkgmm.pipeline.scoring import score_trials
-from spkgmm.pipeline.training import background_frames, train_system
+from spkgmm.pipeline.training import background_frames
 from spkgmm.systems import store
 from spkgmm.systems.config import SystemConfig
 from spkgmm.systems.system import System
@@ -85,7 +87,8 @@ class Job:
             if self.config.needs_background:
                 yield fold, store.load_system(self._system(fold).require())
             else:
-                yield fold, train_system(self.config, None, self.inputs.exp)
+                nothing = DataDir({"utt2spk": {}}), FrameStore(self.inputs.exp, {})
+                yield fold, fit_system(self.config, *nothing)
 
     @property
     def _models(self) -> Output:

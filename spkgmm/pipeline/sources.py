@@ -17,11 +17,11 @@ from spkgmm.features.options import MfccOptions
 from spkgmm.kaldi import streams
 from spkgmm.kaldi.archives import ArrayReader
 from spkgmm.kaldi.datadir import DataDir, Segment
+from spkgmm.kaldi.segments import CHANNELS
 from spkgmm.kaldi.streams import split_range
 from spkgmm.pipeline.stamps import Stamper
 from spkgmm.systems.tracks import ForeignTrack, Track, complete
 
-_CHANNELS = "utt2audio_channel"
 _BYTES_PER_SECOND = 16000
 _UNKNOWN_SECONDS = 10.0
 _BATCH_SECONDS = (120.0, 1200.0)
@@ -40,8 +40,8 @@ def read_data(folder: Path, channel: int | None) -> DataDir:
     data = DataDir.read(folder)
     if channel is None:
         return data
-    chosen = dict.fromkeys(data.utt2spk, str(channel)) | data.tables.get(_CHANNELS, {})
-    return replace(data, tables=data.tables | {_CHANNELS: chosen})
+    chosen = dict.fromkeys(data.utt2spk, str(channel)) | data.tables.get(CHANNELS, {})
+    return replace(data, tables=data.tables | {CHANNELS: chosen})
 
 
 def find_sources(

@@ -74,15 +74,6 @@ def train(
     return system.notes
 
 
-def train_system(
-    config: SystemConfig, data: DataDir | None, folder: Path, *, skip_bad: bool = False
-) -> System:
-    """Train in memory, with `folder` as scratch. `data` is None if the system needs none."""
-    data = data or DataDir({"utt2spk": {}})
-    with scratch(folder) as work:
-        return fit_system(config, data, background_frames(config, data, work, skip_bad=skip_bad))
-
-
 def background_frames(
     config: SystemConfig, data: DataDir, folder: Path, *, skip_bad: bool = False
 ) -> FrameStore:
