@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
-from spkgmm.corpus.audio import read_audio
+from spkgmm.audio.reading import read_audio
+from spkgmm.datadir.directory import DataDir
 from spkgmm.evaluation.trials import Trials, write_trials
 from spkgmm.features.augment import seed_from
-from spkgmm.kaldi.datadir import DataDir
 
 RATE = 8000
 FOLDS = 3

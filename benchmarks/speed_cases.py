@@ -11,9 +11,9 @@ import numpy as np
 from speed_inputs import Inputs
 from timing import Run, best, spkgmm, timed, total
 
+from spkgmm.datadir.directory import DataDir
 from spkgmm.evaluation.trials import Trials, write_trials
 from spkgmm.kaldi.archives import read_arrays
-from spkgmm.kaldi.datadir import DataDir
 from spkgmm.kaldi.gmm_files import read_gmm
 
 SHAPES = {"2 s files": 2, "long files": 3600}

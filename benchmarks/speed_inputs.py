@@ -10,8 +10,8 @@ import soundfile
 from timing import spkgmm, timed
 
 from spkgmm.arrays import Floats
-from spkgmm.corpus.audio import read_audio
-from spkgmm.kaldi.datadir import DataDir
+from spkgmm.audio.reading import read_audio
+from spkgmm.datadir.directory import DataDir
 
 RATE = 8000
 MFCC_CONF = "--sample-frequency=8000\n--num-ceps=20\n--high-freq=3700\n--dither=0\n"

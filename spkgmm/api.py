@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from spkgmm.parallel import workers
-from spkgmm.pipeline import enrolment, features, scoring, training
-from spkgmm.pipeline.evaluation import evaluate
-from spkgmm.pipeline.recognition import Identification, Recogniser, Verification
+from spkgmm.recognition.recogniser import Identification, Recogniser, Verification
+from spkgmm.steps import enrolment, features, scoring, training
+from spkgmm.steps.evaluation import evaluate
 from spkgmm.systems.config import load_config
 
 __all__ = [

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from spkgmm.kaldi.datadir import DataDir
-from spkgmm.pipeline.prepare import list_corpus, prepare
+from spkgmm.datadir.directory import DataDir
+from spkgmm.steps.prepare import list_corpus, prepare
 
 PATTERN = "{speaker}/{language}/{session}/{utt}.wav"
 

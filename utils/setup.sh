@@ -41,7 +41,7 @@ build_venv() {
   fi
   (cd "$root" && "$venv/bin/python" -m pip install --quiet -c constraints.txt -e ".$extra") >&2
   "$venv/bin/python" -m compileall -q "$root/spkgmm"
-  "$venv/bin/python" -m spkgmm.pipeline.warm_up
+  "$venv/bin/python" -m spkgmm.steps.warm_up
 }
 
 command -v espeak-ng >/dev/null || install_espeak

@@ -8,7 +8,7 @@ from spkgmm.cli.commands import Commands, add_skip_bad
 from spkgmm.corpus import catalogue
 
 if TYPE_CHECKING:
-    from spkgmm.kaldi.datadir import DataDir
+    from spkgmm.datadir.directory import DataDir
 
 
 def register(commands: Commands) -> None:
@@ -41,7 +41,7 @@ def register(commands: Commands) -> None:
 
 def new_recipe(args: argparse.Namespace) -> None:
     """Write a working recipe, with one short prep script to edit."""
-    from spkgmm.pipeline.new_recipe import write_recipe
+    from spkgmm.steps.new_recipe import write_recipe
 
     write_recipe(args.folder)
     print(f"Wrote {args.folder}. Its README.md says how to run it on your own corpus.")
@@ -49,7 +49,7 @@ def new_recipe(args: argparse.Namespace) -> None:
 
 def get_corpus(args: argparse.Namespace) -> None:
     """Synthesise a language pair's corpus with espeak-ng, or download a public one."""
-    from spkgmm.pipeline import corpora
+    from spkgmm.steps import corpora
 
     if args.name in catalogue.SYNTHETIC_PAIRS:
         corpora.synthesise_corpus(args.name, args.corpus)
@@ -63,15 +63,15 @@ def prepare(args: argparse.Namespace) -> None:
     Example:
       spkgmm prepare --pattern '{speaker}/{language}/{session}/{utt}.wav' corpus data/all
     """
-    from spkgmm.pipeline.prepare import prepare
+    from spkgmm.steps.prepare import prepare
 
     print(prepare(*_list_corpus(args), args.output, channel=args.channel, skip_bad=args.skip_bad))
 
 
 def make_manifests(args: argparse.Namespace) -> None:
     """Like prepare, but write Lhotse manifests. Recipes' prep scripts call this."""
-    from spkgmm.pipeline.manifests import publish_manifests
-    from spkgmm.pipeline.prepare import prepare
+    from spkgmm.steps.manifests import publish_manifests
+    from spkgmm.steps.prepare import prepare
 
     options = {"channel": args.channel, "skip_bad": args.skip_bad}
     print(prepare(*_list_corpus(args), args.output, publish=publish_manifests, **options))
@@ -79,14 +79,14 @@ def make_manifests(args: argparse.Namespace) -> None:
 
 def export_lhotse(args: argparse.Namespace) -> None:
     """Write a data directory, with its features if it has any, as Lhotse manifests."""
-    from spkgmm.pipeline import manifests
+    from spkgmm.steps import manifests
 
     manifests.export_lhotse(args.data, args.manifests)
 
 
 def import_lhotse(args: argparse.Namespace) -> None:
     """Write Lhotse manifests as a data directory, without reading the audio."""
-    from spkgmm.pipeline import manifests
+    from spkgmm.steps import manifests
 
     manifests.import_lhotse(
         args.manifests, args.data, allow_commands=args.allow_commands, skip_bad=args.skip_bad
@@ -95,11 +95,11 @@ def import_lhotse(args: argparse.Namespace) -> None:
 
 def _list_corpus(args: argparse.Namespace) -> tuple["DataDir", list[str]]:
     if args.manifests:
-        from spkgmm.pipeline.manifests import read_manifests
+        from spkgmm.steps.manifests import read_manifests
 
         return read_manifests(args.corpus, allow_commands=args.allow_commands)
 
-    from spkgmm.pipeline.prepare import list_corpus
+    from spkgmm.steps.prepare import list_corpus
 
     return list_corpus(
         args.corpus, pattern=args.pattern, metadata=args.metadata, layout=args.layout

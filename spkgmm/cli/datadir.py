@@ -10,7 +10,7 @@ from spkgmm.cli.commands import Commands, positive_int
 from spkgmm.errors import SpkgmmError
 
 if TYPE_CHECKING:
-    from spkgmm.kaldi.datadir import DataDir
+    from spkgmm.datadir.directory import DataDir
 
 logger = logging.getLogger(__name__)
 
@@ -91,9 +91,9 @@ def _add_copy(parser: argparse.ArgumentParser) -> None:
 
 def validate(args: argparse.Namespace) -> None:
     """Check a data directory, and list every fault, missing audio included."""
-    from spkgmm.pipeline import datadir_checks
+    from spkgmm.datadir import checks
 
-    data = datadir_checks.validate(
+    data = checks.validate(
         args.data,
         audio=not args.no_wav,
         features=not args.no_feats,
@@ -107,16 +107,16 @@ def fix(args: argparse.Namespace) -> None:
 
     The original tables, and a list of what was dropped, go to DATA/.backup.
     """
-    from spkgmm.pipeline import datadir_checks
+    from spkgmm.datadir import checks
 
-    _announce(args.data, datadir_checks.fix(args.data, audio=not args.no_wav))
+    _announce(args.data, checks.fix(args.data, audio=not args.no_wav))
 
 
 def subset(args: argparse.Namespace) -> None:
     """Copy part of a data directory, by list, speaker, language, session or count."""
-    from spkgmm.pipeline import datadir_subsets
+    from spkgmm.datadir import subsets
 
-    selection = datadir_subsets.Selection(
+    selection = subsets.Selection(
         utt_list=args.utt_list,
         spk_list=args.spk_list,
         speakers=args.speaker,
@@ -130,40 +130,41 @@ def subset(args: argparse.Namespace) -> None:
         raise SpkgmmError(f"--{args.rule} needs a count; write --{args.rule} DATA COUNT DEST")
     if not (args.count or any(filters)):
         raise SpkgmmError("nothing says what to keep; give DATA COUNT DEST, or a filter")
-    _announce(args.destination, datadir_subsets.subset(args.data, args.destination, selection))
+    _announce(args.destination, subsets.subset(args.data, args.destination, selection))
 
 
 def split(args: argparse.Namespace) -> None:
     """Split a data directory by speaker into DATA/splitN/1 to N."""
-    from spkgmm.pipeline import datadir_subsets
+    from spkgmm.datadir import subsets
 
-    folder = datadir_subsets.split(args.data, args.count, per_utterance=args.per_utt)
+    folder = subsets.split(args.data, args.count, per_utterance=args.per_utt)
     logger.info("%s: %d parts", folder, args.count)
 
 
 def combine(args: argparse.Namespace) -> None:
     """Merge data directories into DEST, which comes first, as in Kaldi."""
-    from spkgmm.pipeline import datadir_copies
+    from spkgmm.datadir import copies
 
-    _announce(args.destination, datadir_copies.combine(args.destination, args.sources))
+    _announce(args.destination, copies.combine(args.destination, args.sources))
 
 
 def copy(args: argparse.Namespace) -> None:
     """Copy a data directory's tables, optionally under new ids."""
-    from spkgmm.pipeline import datadir_copies
+    from spkgmm.datadir import copies
 
-    data = datadir_copies.copy(
+    data = copies.copy(
         args.data,
         args.destination,
-        utterances=datadir_copies.Affixes(args.utt_prefix, args.utt_suffix),
-        speakers=datadir_copies.Affixes(args.spk_prefix, args.spk_suffix),
+        utterances=copies.Affixes(args.utt_prefix, args.utt_suffix),
+        speakers=copies.Affixes(args.spk_prefix, args.spk_suffix),
     )
     _announce(args.destination, data)
 
 
 def to_spk2utt(args: argparse.Namespace) -> None:
     """Print the spk2utt table for a utt2spk table."""
-    from spkgmm.kaldi import speakers, tables
+    from spkgmm.datadir import speakers
+    from spkgmm.kaldi import tables
 
     spk2utt = speakers.format_spk2utt(speakers.read_utt2spk(_file_or_stdin(args.table)))
     sys.stdout.buffer.write(tables.format_table(spk2utt).encode())
@@ -171,7 +172,8 @@ def to_spk2utt(args: argparse.Namespace) -> None:
 
 def to_utt2spk(args: argparse.Namespace) -> None:
     """Print the utt2spk table for a spk2utt table."""
-    from spkgmm.kaldi import speakers, tables
+    from spkgmm.datadir import speakers
+    from spkgmm.kaldi import tables
 
     utt2spk = speakers.expand_spk2utt(_file_or_stdin(args.table))
     sys.stdout.buffer.write(tables.format_table(utt2spk).encode())
@@ -179,9 +181,9 @@ def to_utt2spk(args: argparse.Namespace) -> None:
 
 def durations(args: argparse.Namespace) -> None:
     """Measure the audio, and write DATA/utt2dur and DATA/reco2dur."""
-    from spkgmm.pipeline import datadir_durations
+    from spkgmm.datadir import durations
 
-    seconds = datadir_durations.write_durations(args.data)
+    seconds = durations.write_durations(args.data)
     logger.info("%s: %d utterances, %.1f s", args.data, len(seconds), sum(seconds.values()))
 
 

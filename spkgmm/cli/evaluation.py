@@ -11,7 +11,7 @@ from spkgmm.evaluation.defaults import DEFAULT_PRIOR, FORMS
 
 if TYPE_CHECKING:
     from spkgmm.evaluation.figures import Figures
-    from spkgmm.pipeline.evaluation import Evaluation
+    from spkgmm.steps.evaluation import Evaluation
 
 HEADINGS = ["targets", "non-targets", "EER %", "minDCF", "actDCF", "Cllr", "minCllr", "ID %"]
 CELL_LABELS = {
@@ -54,14 +54,14 @@ def make_trials(args: argparse.Namespace) -> None:
 
     A trial is a target where both have the same speaker id. Audio on both sides is an error.
     """
-    from spkgmm.pipeline import trial_lists
+    from spkgmm.steps import trial_lists
 
     trial_lists.make_trials(args.enroll_data, args.test_data, args.output, form=args.form)
 
 
 def convert_trials(args: argparse.Namespace) -> None:
     """Rewrite a trial list in Kaldi, VoxCeleb or NIST form."""
-    from spkgmm.pipeline import trial_lists
+    from spkgmm.steps import trial_lists
 
     trial_lists.convert_trials(args.trials, args.output, form=args.form)
 
@@ -72,7 +72,7 @@ def evaluate(args: argparse.Namespace) -> None:
     The trial list may be in Kaldi, VoxCeleb or NIST form, and scores join it by key.
     --enroll-data and --test-data add figures for each pair of languages and the four cells.
     """
-    from spkgmm.pipeline import evaluation
+    from spkgmm.steps import evaluation
 
     result = evaluation.evaluate(
         args.trials,

@@ -31,7 +31,7 @@ def copy_feats(args: argparse.Namespace) -> None:
 
     With the flag p, as in scp,p:feats.scp, bad entries are named and skipped.
     """
-    from spkgmm.pipeline import exchange
+    from spkgmm.steps import exchange
 
     count = exchange.copy_feats(args.rspecifier, args.wspecifier, compress=args.compress)
     logger.info("copied %d entries", count)
@@ -39,7 +39,7 @@ def copy_feats(args: argparse.Namespace) -> None:
 
 def compute_cmvn(args: argparse.Namespace) -> None:
     """Write each speaker's mean and variance statistics to DATA/cmvn.scp."""
-    from spkgmm.pipeline import exchange
+    from spkgmm.steps import exchange
 
     count = exchange.compute_cmvn(args.data)
     logger.info("%s: statistics of %d speakers", args.data / "cmvn.scp", count)
@@ -47,7 +47,7 @@ def compute_cmvn(args: argparse.Namespace) -> None:
 
 def copy_gmm(args: argparse.Namespace) -> None:
     """Check a Kaldi GMM, diagonal or full, and write it as binary or text."""
-    from spkgmm.pipeline import exchange
+    from spkgmm.steps import exchange
 
     exchange.copy_gmm(args.source, args.destination, binary=args.binary)
 

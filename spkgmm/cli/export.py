@@ -26,7 +26,7 @@ def register(commands: Commands) -> None:
 
 def export_feats(args: argparse.Namespace) -> None:
     """Write the frames that a system's models see: after deltas, normalisation and VAD."""
-    from spkgmm.pipeline import export
+    from spkgmm.steps import export
 
     count = export.export_frames(args.system, args.data, args.wspecifier, channel=args.channel)
     logger.info("wrote %d matrices", count)
@@ -34,7 +34,7 @@ def export_feats(args: argparse.Namespace) -> None:
 
 def extract_ivectors(args: argparse.Namespace) -> None:
     """Write each utterance's i-vector."""
-    from spkgmm.pipeline import export
+    from spkgmm.steps import export
 
     count = export.extract_ivectors(args.system, args.data, args.wspecifier, channel=args.channel)
     logger.info("wrote %d i-vectors", count)
@@ -42,7 +42,7 @@ def extract_ivectors(args: argparse.Namespace) -> None:
 
 def export_gmm(args: argparse.Namespace) -> None:
     """Write a system's UBM, or one speaker's model, as a Kaldi GMM."""
-    from spkgmm.pipeline import export
+    from spkgmm.steps import export
 
     export.export_gmm(
         args.system, args.out, models_folder=args.models, speaker=args.speaker, binary=not args.text

@@ -32,7 +32,7 @@ def register(commands: Commands) -> None:
 
 def make_mfcc(args: argparse.Namespace) -> None:
     """Write Kaldi-compatible MFCCs to DATA/feats.scp."""
-    from spkgmm.pipeline import features
+    from spkgmm.steps import features
 
     options = features.mfcc_options_from(args.mfcc_config, args.channel)
     features.make_mfcc(args.data, options, skip_bad=args.skip_bad)
@@ -41,7 +41,7 @@ def make_mfcc(args: argparse.Namespace) -> None:
 def make_pitch(args: argparse.Namespace) -> None:
     """Write F0 and voicing strength to DATA/pitch.scp."""
     from spkgmm.features.options import PitchOptions
-    from spkgmm.pipeline import features
+    from spkgmm.steps import features
 
     options = features.options_from(args.pitch_config, PitchOptions)
     frames = features.mfcc_options_from(args.mfcc_config, args.channel)
@@ -51,14 +51,14 @@ def make_pitch(args: argparse.Namespace) -> None:
 def make_vad(args: argparse.Namespace) -> None:
     """Write Kaldi's energy VAD decisions to DATA/vad.scp."""
     from spkgmm.features.options import EnergyVadOptions
-    from spkgmm.pipeline import features
+    from spkgmm.steps import features
 
     features.make_vad(args.data, features.options_from(args.vad_config, EnergyVadOptions))
 
 
 def make_features(args: argparse.Namespace) -> None:
     """Store the features of one or more systems, so that other steps need not compute them."""
-    from spkgmm.pipeline import features
+    from spkgmm.steps import features
     from spkgmm.systems.config import load_config
 
     configs = [load_config(name) for name in args.system or ["default"]]

@@ -27,7 +27,7 @@ def register(commands: Commands) -> None:
 
 def verify(args: argparse.Namespace) -> None:
     """Accept or reject the claim that SPEAKER is talking. A rejection is not an error."""
-    from spkgmm.pipeline.recognition import Recogniser
+    from spkgmm.recognition.recogniser import Recogniser
 
     answer = Recogniser(args.system, args.models).verify(args.speaker, args.audio, **_options(args))
     if not answer.calibrated and args.threshold is None:
@@ -38,7 +38,7 @@ def verify(args: argparse.Namespace) -> None:
 
 def identify(args: argparse.Namespace) -> None:
     """Name the enrolled speaker of each file, or say `unknown`."""
-    from spkgmm.pipeline.recognition import Recogniser
+    from spkgmm.recognition.recogniser import Recogniser
 
     recogniser = Recogniser(args.system, args.models)
     recogniser.load_everyone()

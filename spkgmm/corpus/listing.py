@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spkgmm.corpus import ids
+from spkgmm.datadir.directory import DataDir
+from spkgmm.datadir.segments import CHANNELS
 from spkgmm.errors import examples
-from spkgmm.kaldi.datadir import DataDir
-from spkgmm.kaldi.segments import CHANNELS
 
 log = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from spkgmm import parallel
-from spkgmm.corpus import audio
+from spkgmm.audio import reading as audio
+from spkgmm.datadir.directory import DataDir, Segment
 from spkgmm.errors import SpkgmmError
 from spkgmm.features.framing import Signal
-from spkgmm.kaldi.datadir import DataDir, Segment
 
 DIGEST_TABLE = "utt2audio"
 _BLOCK = 1 << 20

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from spkgmm.corpus.ids import folded
 from spkgmm.corpus.screening import Finding
+from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import examples
-from spkgmm.kaldi.datadir import DataDir
 
 _NAMED = 10
 

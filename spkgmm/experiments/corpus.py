@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError, examples
-from spkgmm.kaldi.datadir import DataDir
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from spkgmm.artifacts.fingerprint import fingerprint
 from spkgmm.experiments.analyses import identification, mismatch, variability, verification, words
 from spkgmm.experiments.corpus import Unavailable
 from spkgmm.experiments.inputs import Inputs
@@ -10,7 +11,6 @@ from spkgmm.experiments.plan import Experiment, Plan
 from spkgmm.experiments.protocol import Protocol
 from spkgmm.experiments.results import Findings
 from spkgmm.experiments.scored import Speakers
-from spkgmm.pipeline.fingerprint import fingerprint
 from spkgmm.systems.config import SystemConfig
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from statistics import median
 
+from spkgmm.artifacts.fingerprint import fingerprint
+from spkgmm.datadir.directory import DataDir
 from spkgmm.experiments.corpus import FRAMES_PER_SECOND, Corpus, Unavailable, group, named, speech
 from spkgmm.experiments.designs import DESIGNS
 from spkgmm.experiments.plan import ProtocolPlan
 from spkgmm.experiments.protocol import Block, Enrolment, Fold, Protocol
-from spkgmm.kaldi.datadir import DataDir
-from spkgmm.pipeline.fingerprint import fingerprint
 
 SPEAKER_FOLDS = 3
 MOST_RIVALS = 50  # keeps the number of trials linear in the size of the corpus

@@ -5,18 +5,18 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from spkgmm.artifacts import faults
+from spkgmm.artifacts.fingerprint import fingerprint
+from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
 from spkgmm.experiments.corpus import Corpus, group, named
 from spkgmm.experiments.output import Output
 from spkgmm.experiments.overlap import check_apart, repeated_audio
-from spkgmm.kaldi.datadir import DataDir
+from spkgmm.frames.frame_store import FrameStore
+from spkgmm.frames.spooling import spool
+from spkgmm.frames.stamps import data_fingerprint
 from spkgmm.kaldi.tables import read_table, write_table
-from spkgmm.pipeline import faults
-from spkgmm.pipeline.features import make_features
-from spkgmm.pipeline.fingerprint import fingerprint
-from spkgmm.pipeline.frame_store import FrameStore
-from spkgmm.pipeline.frames import spool
-from spkgmm.pipeline.stamps import data_fingerprint
+from spkgmm.steps.features import make_features
 from spkgmm.systems.config import SystemConfig, load_config
 from spkgmm.systems.front_end import FrontEnd, tracks_of
 

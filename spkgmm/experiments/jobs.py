@@ -7,24 +7,24 @@ from functools import cached_property
 
 import numpy as np
 
+from spkgmm.artifacts import faults
+from spkgmm.artifacts.fingerprint import fingerprint
+from spkgmm.artifacts.publish import scratch
+from spkgmm.datadir.directory import DataDir
 from spkgmm.evaluation.scores import read_scores, write_scores
 from spkgmm.experiments.corpus import group
 from spkgmm.experiments.inputs import Inputs
 from spkgmm.experiments.output import Output
 from spkgmm.experiments.protocol import Fold, Protocol
 from spkgmm.experiments.scored import Scored, Speakers
-from spkgmm.kaldi.datadir import DataDir
-from spkgmm.pipeline import faults
-from spkgmm.pipeline.enrolment import enroll_models
-from spkgmm.pipeline.fingerprint import fingerprint
-from spkgmm.pipeline.fitting import fit_system
-from spkgmm.pipeline.frame_store import FrameStore
-from spkgmm.pipeline.publish import scratch
-from spkgmm.pipeline.scoring import score_trials
-from spkgmm.pipeline.training import background_frames
+from spkgmm.frames.frame_store import FrameStore
+from spkgmm.steps.enrolment import enroll_models
+from spkgmm.steps.scoring import score_trials
+from spkgmm.steps.training import background_frames
 from spkgmm.systems import store
 from spkgmm.systems.config import SystemConfig
 from spkgmm.systems.system import System
+from spkgmm.training.fitting import fit_system
 
 logger = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from spkgmm.artifacts.fingerprint import fingerprint
+from spkgmm.artifacts.publish import publish_folder
 from spkgmm.errors import SpkgmmError
-from spkgmm.pipeline.fingerprint import fingerprint
-from spkgmm.pipeline.publish import publish_folder
 
 _STAMP_FILE = ".stamp"
 

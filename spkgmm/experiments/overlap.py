@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator, Mapping
 
 from spkgmm.corpus.screening import audio_digests
+from spkgmm.datadir.directory import DataDir, Segment
 from spkgmm.errors import itemised
 from spkgmm.experiments.corpus import group
-from spkgmm.kaldi.datadir import DataDir, Segment
 
 
 def repeated_audio(data: DataDir) -> dict[str, str]:

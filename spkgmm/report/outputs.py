@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from spkgmm.artifacts.fingerprint import file_state, fingerprint
+from spkgmm.artifacts.publish import publish_file
 from spkgmm.experiments.results import Results
-from spkgmm.pipeline.fingerprint import file_state, fingerprint
-from spkgmm.pipeline.publish import publish_file
 from spkgmm.report.spreadsheet import write_csv
 
 

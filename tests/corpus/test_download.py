@@ -7,7 +7,7 @@ import pytest
 from corpus_trees import prepared, tree
 
 from spkgmm.errors import SpkgmmError
-from spkgmm.pipeline.corpora import download_corpus
+from spkgmm.steps.corpora import download_corpus
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import pytest
 from corpus_trees import PATTERN, bilingual_tree, noise, prepared, write_audio
 from support import spkgmm
 
-from spkgmm.corpus.audio import read_audio
+from spkgmm.audio.reading import read_audio
+from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
-from spkgmm.kaldi.datadir import DataDir
-from spkgmm.pipeline.manifests import export_lhotse, import_lhotse, read_manifests
-from spkgmm.pipeline.prepare import prepare
+from spkgmm.steps.manifests import export_lhotse, import_lhotse, read_manifests
+from spkgmm.steps.prepare import prepare
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,8 @@ from corpus_trees import PATTERN, bilingual_tree, noise, prepared, tree, write_a
 from support import DSPSPEECH, needs_kaldi, needs_speech, refused, run, spkgmm
 
 from spkgmm.corpus.screening import audio_digests
+from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
-from spkgmm.kaldi.datadir import DataDir
 
 FLAT = "{speaker}/{utt}"
 
@@ -128,7 +128,7 @@ def test_a_rerun_leaves_current_data_alone_and_remakes_the_rest(root):
 def test_a_new_version_reuses_nothing(root, monkeypatch):
     stamp = prepared(root, pattern=PATTERN).path / ".stamp"
     before = stamp.read_text()
-    monkeypatch.setattr("spkgmm.pipeline.fingerprint.VERSION", "later")
+    monkeypatch.setattr("spkgmm.artifacts.fingerprint.VERSION", "later")
     prepared(root, pattern=PATTERN)
     assert stamp.read_text() != before
 

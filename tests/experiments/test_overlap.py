@@ -1,8 +1,8 @@
 import pytest
 
+from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
 from spkgmm.experiments.overlap import check_apart, repeated_audio
-from spkgmm.kaldi.datadir import DataDir
 
 
 def files(**digests):

@@ -3,12 +3,12 @@ from experiments.toy import labelled
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from spkgmm.datadir.directory import DataDir
 from spkgmm.experiments import folds
 from spkgmm.experiments.corpus import Corpus, Unavailable, Utterance, group, speech
 from spkgmm.experiments.designs import DESIGNS
 from spkgmm.experiments.parts import divide
 from spkgmm.experiments.plan import ProtocolPlan
-from spkgmm.kaldi.datadir import DataDir
 
 
 def build(corpus, design="languages", separate=None, **settings):

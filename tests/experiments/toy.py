@@ -5,8 +5,8 @@ from itertools import product
 import soundfile
 from voices import RATE, speak
 
+from spkgmm.datadir.directory import DataDir
 from spkgmm.experiments.corpus import Corpus, Utterance
-from spkgmm.kaldi.datadir import DataDir
 
 WORDS = {"aa": ["one", "two"], "bb": ["three", "four"]}
 

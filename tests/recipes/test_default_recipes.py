@@ -4,7 +4,7 @@ import shutil
 import pytest
 from support import ROOT, run
 
-from spkgmm.kaldi.datadir import DataDir
+from spkgmm.datadir.directory import DataDir
 
 LANGUAGES = {
     "mandarin_english": {"cmn", "eng"},

@@ -1,8 +1,8 @@
 """Lhotse cuts: made so that Lhotse can load our features, and taken apart on import."""
 
 from spkgmm.corpus.manifests.storage import Item, Manifests
+from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
-from spkgmm.kaldi.datadir import DataDir
 
 _DEFAULT_FRAME_SHIFT = "0.01"
 _EDGE_SECONDS = 0.1  # the most that `snip-edges` can take from an utterance

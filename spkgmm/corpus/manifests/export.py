@@ -6,13 +6,13 @@ import shlex
 from pathlib import Path
 
 from spkgmm import parallel
-from spkgmm.corpus import audio
+from spkgmm.audio import reading as audio
 from spkgmm.corpus.manifests import labels
 from spkgmm.corpus.manifests.cuts import feature_cuts
 from spkgmm.corpus.manifests.storage import Item, Manifests
+from spkgmm.datadir.directory import DataDir, Segment
 from spkgmm.errors import SpkgmmError, itemised
 from spkgmm.kaldi import streams
-from spkgmm.kaldi.datadir import DataDir, Segment
 
 
 def to_manifests(data: DataDir) -> Manifests:

@@ -12,10 +12,10 @@ from spkgmm.corpus.manifests import labels
 from spkgmm.corpus.manifests.clips import Clip, check_trusted, locate
 from spkgmm.corpus.manifests.cuts import without_cuts
 from spkgmm.corpus.manifests.storage import Item, Manifests
+from spkgmm.datadir.directory import DataDir
+from spkgmm.datadir.layout import Scope, has_table_name
+from spkgmm.datadir.segments import CHANNELS
 from spkgmm.errors import SpkgmmError, examples
-from spkgmm.kaldi.datadir import DataDir
-from spkgmm.kaldi.layout import Scope, has_table_name
-from spkgmm.kaldi.segments import CHANNELS
 from spkgmm.kaldi.tables import Table
 
 log = logging.getLogger(__name__)

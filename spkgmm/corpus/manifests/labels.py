@@ -9,9 +9,9 @@ import re
 from spkgmm.corpus import ids
 from spkgmm.corpus.listing import RESERVED_LABELS
 from spkgmm.corpus.manifests.storage import Item
-from spkgmm.kaldi.datadir import DataDir
-from spkgmm.kaldi.layout import Scope
-from spkgmm.kaldi.segments import CHANNELS
+from spkgmm.datadir.directory import DataDir
+from spkgmm.datadir.layout import Scope
+from spkgmm.datadir.segments import CHANNELS
 
 SUPERVISION_REST = "utt2lhotse"
 RECORDING_REST = "reco2lhotse"

@@ -20,10 +20,10 @@ from spkgmm.experiments.folds import pools
 from spkgmm.experiments.parts import by_session
 from spkgmm.experiments.results import Findings, Row
 from spkgmm.experiments.scored import Speakers
+from spkgmm.frames.frame_store import FrameStore
 from spkgmm.models.divergence import symmetric_divergences
 from spkgmm.models.em import EmOptions, fit_gmm
 from spkgmm.models.gmm import Gmm
-from spkgmm.pipeline.frame_store import FrameStore
 
 COMPONENTS = 8
 _LEAST_FRAMES = 8 * COMPONENTS

@@ -1,0 +1,1 @@
+"""Writing any output: ownership, locks, freshness and atomic publication."""

@@ -1,0 +1,1 @@
+"""A Kaldi data directory, and the tools that check and rearrange one."""

@@ -1,0 +1,1 @@
+"""From a data directory to the frames that a system sees."""

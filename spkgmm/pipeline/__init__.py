@@ -1,1 +1,0 @@
-"""One function per step, from paths to paths."""

@@ -1,0 +1,1 @@
+"""Enrolled speakers, and questions about who is talking."""
