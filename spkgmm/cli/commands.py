@@ -2,7 +2,9 @@
 
 import argparse
 import inspect
+import textwrap
 from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
 
 from spkgmm.parallel import SCHEDULER_VARIABLE
@@ -10,18 +12,42 @@ from spkgmm.parallel import SCHEDULER_VARIABLE
 Handler = Callable[[argparse.Namespace], None]
 
 
+class Job(StrEnum):
+    """The headings of `spkgmm --help`, in order."""
+
+    RECOGNISE = "Recognise people"
+    SYSTEMS = "Train, enrol and score data directories"
+    EVALUATE = "Evaluate"
+    CORPORA = "Start a recipe and prepare a corpus"
+    DATA = "Check and rearrange data directories"
+    FEATURES = "Store features"
+    EXCHANGE = "Exchange with Kaldi and other tools"
+
+
 class Commands:
     """The subcommands of one parser. Handlers import heavy modules themselves, to start fast."""
 
     def __init__(self, parser: argparse.ArgumentParser) -> None:
-        self._parsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+        self._parsers = parser.add_subparsers(
+            prog=parser.prog,
+            dest="command",
+            metavar="COMMAND",
+            required=True,
+            help=argparse.SUPPRESS,
+        )
+        self._listed: dict[Job, list[str]] = {job: [] for job in Job}
+        self.job = Job.RECOGNISE  # the heading for the commands that are added next
+
+    def listing(self) -> str:
+        return "\n\n".join("\n".join([f"{job}:", *lines]) for job, lines in self._listed.items())
 
     def add(self, name: str, handler: Handler, *, jobs: bool = False) -> argparse.ArgumentParser:
         """Add a subcommand, described by its handler's docstring."""
         description = inspect.getdoc(handler) or ""
+        line = f"  {name:19} " + description.partition("\n")[0]
+        self._listed[self.job].append(textwrap.fill(line, 100, subsequent_indent=" " * 22))
         parser = self._parsers.add_parser(
             name,
-            help=description.partition("\n")[0],
             description=description,
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,

@@ -2,58 +2,61 @@
 
 import argparse
 import errno
+import io
 import logging
 import os
+import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from importlib import import_module
 
-from spkgmm import parallel
-from spkgmm.cli import (
-    corpus,
-    datadir,
-    evaluation,
-    exchange,
-    experiments,
-    export,
-    features,
-    recognition,
-    systems,
-)
-from spkgmm.cli.commands import Commands
+from spkgmm import cli, parallel
+from spkgmm.cli.commands import Commands, Job
 from spkgmm.errors import SpkgmmError
 from spkgmm.kaldi.streams import NO_COMMANDS_VARIABLE
 from spkgmm.version import VERSION
 
 _OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_GROUPS = (
-    corpus,
-    features,
-    systems,
-    recognition,
-    evaluation,
-    experiments,
-    datadir,
-    exchange,
-    export,
-)
+_HEADINGS = {
+    "recognition": Job.RECOGNISE,
+    "systems": Job.SYSTEMS,
+    "evaluation": Job.EVALUATE,
+    "experiments": Job.EVALUATE,
+    "corpus": Job.CORPORA,
+    "datadir": Job.DATA,
+    "features": Job.FEATURES,
+}
 
 
 def build_parser() -> argparse.ArgumentParser:
+    """Every module of `cli` that has a `register` function adds its commands."""
     parser = argparse.ArgumentParser(
         prog="spkgmm",
-        description="Speaker recognition for people who enrol in one language and speak another.",
+        usage="spkgmm COMMAND [options] ...",
+        epilog="`spkgmm COMMAND --help` describes one command.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"spkgmm {VERSION}")
     commands = Commands(parser)
-    for group in _GROUPS:
-        group.register(commands)
+    for _, name, _ in pkgutil.iter_modules(cli.__path__):
+        module = import_module(f"{cli.__name__}.{name}")
+        if hasattr(module, "register"):
+            commands.job = getattr(module, "HEADING", _HEADINGS.get(name, Job.EXCHANGE))
+            module.register(commands)
+    parser.description = (
+        "Speaker recognition for people who enrol in one language and speak another.\n\n"
+        + commands.listing()
+    )
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parallel.collect_garbage_seldom()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # names are UTF-8 in any locale, as in tables
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
     args = build_parser().parse_args(argv)
     logging.basicConfig(format=f"spkgmm {args.command}: %(message)s")
     logging.getLogger("spkgmm").setLevel(logging.INFO)
@@ -78,6 +81,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail(args.command, "out of memory; lower --nj or the size of the model")
     except KeyboardInterrupt:
+        print(f"spkgmm {args.command}: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
     return 0
 
