@@ -1,6 +1,6 @@
 """What experiments find, in the tidy form that results.csv and the report are made from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from spkgmm.evaluation.bootstrap import Estimate
 
@@ -22,6 +22,7 @@ class Row:
     value: float = 0.0
     low: float | None = None
     high: float | None = None
+    split: str = ""  # the rotation, for a figure of that one alone
 
     def but(self, **labels: str) -> "Row":
         return replace(self, **labels)  # type: ignore[arg-type]
@@ -48,18 +49,24 @@ class Findings:
     rows: tuple[Row, ...] = ()
     curves: tuple[Curve, ...] = ()
     notes: tuple[str, ...] = ()
+    at_chance: tuple[tuple[str, str], ...] = ()  # (system, condition): no better than guessing
+    reference: str = ""  # the system that each `eer_difference` is measured from
 
     def __add__(self, other: "Findings") -> "Findings":
         return Findings(
-            self.rows + other.rows, self.curves + other.curves, self.notes + other.notes
+            self.rows + other.rows,
+            self.curves + other.curves,
+            self.notes + other.notes,
+            self.at_chance + other.at_chance,
+            self.reference or other.reference,
         )
 
     def select(self, **labels: str) -> list[Row]:
         return [row for row in self.rows if all(getattr(row, k) == v for k, v in labels.items())]
 
     def find(self, **labels: str) -> Row | None:
-        """The row with these labels that is not about one speaker or word, unless asked for."""
-        return next(iter(self.select(**{"speaker": "", "word": "", **labels})), None)
+        """The row with these labels that is not about one speaker, word or split, unless asked."""
+        return next(iter(self.select(**{"speaker": "", "word": "", "split": "", **labels})), None)
 
     def distinct(self, label: str, **labels: str) -> list[str]:
         """The values that a label takes in the rows with `labels`, in order of appearance."""
@@ -90,3 +97,6 @@ class Results:
     caveats: list[str]  # the corpus's own
     omissions: list[str]
     outcomes: list[Outcome]
+    corpus: str = ""
+    optimistic: str = ""  # why, if enrolment and test may share a sitting
+    provenance: dict[str, str] = field(default_factory=dict)  # command, versions and settings
