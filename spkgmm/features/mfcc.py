@@ -1,4 +1,4 @@
-"""Mel-frequency cepstra that match Kaldi's compute-mfcc-feats."""
+"""Mel cepstra and filter banks that match Kaldi's compute-mfcc-feats and compute-fbank-feats."""
 
 from functools import lru_cache
 
@@ -17,39 +17,50 @@ NORMALISED_RMS = 1000.0  # any level would do: it only offsets C0
 
 def compute_mfcc(signal: Signal, options: MfccOptions) -> Floats:
     """Cepstra (T, num_ceps), float32, of a signal at the options' sample frequency."""
-    grid = options.grid
-    cepstra = np.empty((grid.count(len(signal)), options.num_ceps), np.float32)
+    cepstra = np.empty((options.grid.count(len(signal)), options.num_ceps), np.float32)
+    transform = _cepstral_transform(options)
     for block in blocks(len(cepstra)):
-        samples = grid.span(signal, block, grid.length)
-        if options.dither:
-            samples = _dithered(samples, options.dither, block.start)
-        _fill(cepstra[block], samples, options)
+        log_bands, energy = _analyse(signal, block, options)
+        np.matmul(log_bands, transform, out=cepstra[block])
+        if options.use_energy:
+            floor = max(options.energy_floor, EPSILON)
+            cepstra[block, options.energy_column] = np.log(np.maximum(energy, floor))
     if options.subtract_mean and len(cepstra):
         cepstra -= cepstra.mean(axis=0, dtype=np.float64)
     return cepstra
 
 
-def _fill(cepstra: Floats, samples: Floats, options: MfccOptions) -> None:
-    window, filterbank, transform = _matrices(options)
-    count = len(cepstra)
+def compute_fbank(signal: Signal, options: MfccOptions, *, gain: float = 1.0) -> Floats:
+    """Log mel energies (T, num_mel_bins), float32, of the signal times `gain`."""
+    fbank = np.empty((options.grid.count(len(signal)), options.num_mel_bins), np.float32)
+    for block in blocks(len(fbank)):
+        fbank[block], _ = _analyse(signal, block, options, gain)
+    return fbank
+
+
+def _analyse(
+    signal: Signal, block: slice, options: MfccOptions, gain: float = 1.0
+) -> tuple[Floats, Floats]:
+    """The log mel energies (T, num_mel_bins) and the energies (T,) of a block of frames."""
+    window, filterbank = _filters(options)
+    samples = options.grid.span(signal, block, len(window))
+    if options.dither:
+        samples = _dithered(samples, options.dither, block.start)
     frames, raw_energy = windowed_frames(
         samples,
         options.grid.shift,
-        window,
+        window * gain,
         options.fft_size,
         preemphasis=options.preemphasis_coefficient,
         remove_dc=options.remove_dc_offset,
     )
-    if options.use_energy:
-        energy = raw_energy if options.raw_energy else np.square(frames).sum(axis=0)[:count]
+    count = len(raw_energy)
+    energy = raw_energy if options.raw_energy else np.square(frames).sum(axis=0)[:count]
     bands = filterbank @ power_spectra(frames)
     if options.normalise_frames:
         bands[:, :count] *= NORMALISED_RMS**2 * len(window) / np.maximum(raw_energy, EPSILON)
     np.log(np.maximum(bands, EPSILON, out=bands), out=bands)
-    np.matmul(bands[:, :count].T, transform, out=cepstra)
-    if options.use_energy:
-        floor = max(options.energy_floor, EPSILON)
-        cepstra[:, options.energy_column] = np.log(np.maximum(energy, floor))
+    return bands[:, :count].T, energy
 
 
 def _dithered(samples: Floats, level: float, position: int) -> Floats:
@@ -58,16 +69,17 @@ def _dithered(samples: Floats, level: float, position: int) -> Floats:
 
 
 @lru_cache(maxsize=32)
-def _matrices(options: MfccOptions) -> tuple[Floats, Floats, Floats]:
-    grid = options.grid
+def _filters(options: MfccOptions) -> tuple[Floats, Floats]:
+    window = filters.window(options.window_type, options.grid.length, options.blackman_coeff)
+    return window, options.filterbank.weights(options.grid.rate, options.fft_size)
+
+
+@lru_cache(maxsize=32)
+def _cepstral_transform(options: MfccOptions) -> Floats:
     transform = filters.cepstral_transform(
         options.num_mel_bins, options.num_ceps, options.cepstral_lifter
     )
     if options.htk_compat:
         transform[:, 0] *= np.sqrt(2)
         transform = np.roll(transform, -1, axis=1)
-    return (
-        filters.window(options.window_type, grid.length, options.blackman_coeff),
-        options.filterbank.weights(grid.rate, options.fft_size),
-        transform,
-    )
+    return transform

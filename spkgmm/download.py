@@ -1,0 +1,20 @@
+"""Fetching a file from the web, checked against its published checksum."""
+
+from pathlib import Path
+
+from spkgmm.errors import SpkgmmError
+
+TIMEOUT_SECONDS = 30
+CHUNK_BYTES = 1 << 16
+
+
+def download(url: str, target: Path, *, sha256: str | None, remedy: str) -> None:
+    """`target` appears whole or not at all. `remedy` ends the message if it does not."""
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    fetch = pooch.HTTPDownloader(progressbar=True, chunk_size=CHUNK_BYTES, timeout=TIMEOUT_SECONDS)
+    try:
+        pooch.retrieve(url, sha256, target.name, target.parent, downloader=fetch)
+    except (OSError, ValueError) as error:
+        raise SpkgmmError(f"cannot download {url}: {error}\n{remedy}") from error

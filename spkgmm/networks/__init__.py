@@ -1,0 +1,1 @@
+"""Pretrained neural networks: the speech detector and the speaker network."""

@@ -1,0 +1,81 @@
+"""Telling speech from other sounds, with the Silero VAD network."""
+
+from functools import cache
+from importlib.machinery import PathFinder
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import soxr
+
+from spkgmm.arrays import Bools, Floats, Ints
+from spkgmm.errors import SpkgmmError
+from spkgmm.features.framing import FrameGrid, Signal
+from spkgmm.networks.runtime import Graph
+
+RATE = 16000
+STEP, CONTEXT = 512, 64  # the samples of one decision, and the earlier ones that it also hears
+STEP_SECONDS = STEP / RATE
+BLOCK_STEPS = 500  # 16 s are read and levelled at a time
+LOUD_RMS = 0.2  # a block's loud steps are brought to this level
+CLICK_STEPS = 2  # this many louder steps do not set the level
+POSSIBLE, CERTAIN = 0.35, 0.7  # probabilities
+MIN_CERTAIN_STEPS = 5  # barks and notes are mistaken for speech more briefly than this
+LEAD_STEPS = 2  # the network notices speech a little late
+
+
+def speech_frames(signal: Signal, grid: FrameGrid) -> Bools:
+    """Which frames (T,) of the grid have their centre in speech."""
+    centres = (grid.centre(0) + grid.shift * np.arange(grid.count(len(signal)))) / grid.rate
+    edges = speech_regions(signal, grid.rate).ravel()
+    return np.searchsorted(edges, centres, side="right") % 2 == 1
+
+
+def speech_regions(signal: Signal, rate: int) -> Floats:
+    """(N, 2): where each stretch of speech starts and ends, in seconds, in order and apart."""
+    probabilities = speech_probabilities(signal, rate)
+    is_speech = np.zeros(len(probabilities), bool)
+    for start, stop in _runs(probabilities > POSSIBLE):
+        if np.count_nonzero(probabilities[start:stop] > CERTAIN) >= MIN_CERTAIN_STEPS:
+            is_speech[max(start - LEAD_STEPS, 0) : stop] = True
+    return np.minimum(_runs(is_speech) * STEP_SECONDS, len(signal) / rate)
+
+
+def speech_probabilities(signal: Signal, rate: int) -> Floats:
+    """The probability of speech in each 32 ms of a signal, whatever its gain."""
+    steps = -(-len(signal) * RATE // (rate * STEP))
+    probabilities = np.empty(steps, np.float32)
+    hidden = cell = np.zeros((1, 1, 128), np.float32)
+    bounds = np.linspace(0, steps, 1 + -(-steps // BLOCK_STEPS), dtype=int)
+    for first, last in pairwise(bounds.tolist()):
+        windows = _levelled(_windows(signal, rate, first, last))
+        probabilities[first:last], hidden, cell = _network()(windows, hidden, cell)
+    return probabilities
+
+
+def _windows(signal: Signal, rate: int, first: int, last: int) -> Floats:
+    """(steps, CONTEXT + STEP) samples at the network's rate, with silence past the ends."""
+    start, stop = first * STEP - CONTEXT, last * STEP
+    samples = np.asarray(signal[max(start, 0) * rate // RATE : stop * rate // RATE], np.float32)
+    if rate != RATE:
+        samples = soxr.resample(samples, rate, RATE)
+    padded = np.pad(samples, (max(-start, 0), STEP))[: stop - start]
+    return np.lib.stride_tricks.sliding_window_view(padded, CONTEXT + STEP)[::STEP]
+
+
+def _levelled(windows: Floats) -> Floats:
+    loud = np.sort(windows.std(axis=1))[-CLICK_STEPS - 1 :][0]
+    return (windows - windows.mean()) * np.float32(LOUD_RMS / max(loud, 1.0))
+
+
+def _runs(flags: Bools) -> Ints:
+    """(N, 2): the start and stop of each run of true flags."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+@cache
+def _network() -> Graph:
+    package = PathFinder.find_spec("silero_vad")  # importing it would import torch
+    if package is None or package.origin is None:
+        raise SpkgmmError("the speech detector is missing; run `pip install silero-vad`")
+    return Graph(Path(package.origin).parent / "data" / "silero_vad_16k_sequence.onnx")
