@@ -49,6 +49,14 @@ def register(commands: Commands) -> None:
         )
 
 
+def add_trial_columns(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--trial-columns",
+        metavar="NAMES",
+        help="the list's columns, where it does not show them: such as label,model,test",
+    )
+
+
 def make_trials(args: argparse.Namespace) -> None:
     """Set every enrolled speaker against every test utterance.
 

@@ -22,10 +22,10 @@ _COMMENT = re.compile(r"\s*#+(\s|$)")
 
 @dataclass(frozen=True)
 class Layout:
-    """Which fields of a row hold the model, the test and, if there is one, the value."""
+    """Which field of a row has each role: model, test, and any of side, label and score."""
 
     width: int
-    columns: tuple[int, ...]
+    columns: dict[str, int]
     separator: str = SPACE
     skipped_lines: int = 0
 
@@ -33,7 +33,16 @@ class Layout:
 @dataclass(frozen=True)
 class Block:
     line_numbers: Sequence[int]
-    columns: list[list[str]]
+    columns: dict[str, list[str]]
+
+    @property
+    def tests(self) -> list[str]:
+        """The two sides of a call are different tests: `segment:a` and `segment:b`."""
+        tests = self.columns["test"]
+        if "side" not in self.columns:
+            return tests
+        sides = zip(tests, self.columns["side"], strict=True)
+        return [f"{test}:{side.lower() or 'a'}" for test, side in sides]
 
 
 class ColumnFile:
@@ -78,10 +87,11 @@ class ColumnFile:
                 fields = spaced if len(spaced) == layout.width else fields
             if _fits(fields, layout):
                 kept.append(number)
-                rows.append(fields)
+                rows.append(fields + [""] * (layout.width - len(fields)))
             else:
                 self.complain(number, f"expected {layout.width} fields, found {line[:200]!r}")
-        return Block(kept, [[row[column] for row in rows] for column in layout.columns])
+        columns = layout.columns.items()
+        return Block(kept, {role: [row[column] for row in rows] for role, column in columns})
 
 
 def split_fields(line: str, separator: str) -> list[str]:
@@ -121,11 +131,12 @@ def quoted(name: str) -> str:
 
 
 def _fits(fields: list[str], layout: Layout) -> bool:
-    fewest = layout.width if layout.separator == SPACE else max(layout.columns) + 1
-    return fewest <= len(fields) <= layout.width and all(fields[i] for i in layout.columns)
+    needed = [column for role, column in layout.columns.items() if role != "side"]
+    fewest = layout.width if layout.separator == SPACE else max(needed) + 1
+    return fewest <= len(fields) <= layout.width and all(fields[column] for column in needed)
 
 
-def _split_at_once(lines: list[str], layout: Layout) -> list[list[str]] | None:
+def _split_at_once(lines: list[str], layout: Layout) -> dict[str, list[str]] | None:
     """Split plain, regular lines in one call, which is much faster than one by one."""
     text = f"{layout.separator}{_LINE_END}{layout.separator}".join(lines)
     if '"' in text or ("#" in text and any(map(_COMMENT.match, lines))):
@@ -135,11 +146,11 @@ def _split_at_once(lines: list[str], layout: Layout) -> list[list[str]] | None:
     line_ends = fields[layout.width :: step].count(_LINE_END)
     if len(fields) != step * len(lines) - 1 or line_ends != len(lines) - 1:
         return None
-    columns = [fields[column::step] for column in layout.columns]
+    columns = {role: fields[column::step] for role, column in layout.columns.items()}
     if layout.separator == SPACE:
         return columns
-    columns = [list(map(str.strip, column)) for column in columns]
-    return columns if all(map(all, columns)) else None
+    columns = {role: list(map(str.strip, column)) for role, column in columns.items()}
+    return columns if all(map(all, columns.values())) else None
 
 
 def _line_blocks(path: Path) -> Iterator[list[str]]:

@@ -1,7 +1,8 @@
-"""Which form a trial list or score file has, judged by its first lines."""
+"""Which columns a trial list or score file has, from a header, an option or its first lines."""
 
 import re
-from dataclasses import replace
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
 from statistics import mode
 
 from spkgmm.errors import SpkgmmError
@@ -10,74 +11,131 @@ from spkgmm.evaluation.columns import SPACE, ColumnFile, Layout, split_fields
 SEPARATORS = ("\t", ";", ",", SPACE)
 TITLE_LINES = 20
 
-LABEL_WORDS = {
-    **dict.fromkeys(["target", "tgt"], True),
-    **dict.fromkeys(["nontarget", "non-target", "non_target", "imp", "impostor"], False),
+_TARGET, _NONTARGET = "target|tgt", "non[-_]?target|imp|impostor"
+TARGET = re.compile(f"{_TARGET}|1|true", re.I)
+LABEL = re.compile(f"{_TARGET}|{_NONTARGET}|1|0|true|false", re.I)
+_ID = re.compile(f"(?!({_TARGET}|{_NONTARGET})$).+", re.I)
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?([\d.,]*\d[.,]?(e[-+]?\d+)?|nan|inf(inity)?)", re.I)
+
+_CONTENTS = {
+    "model": _ID,
+    "test": _ID,
+    "side": re.compile("[ab]", re.I),
+    "label": LABEL,
+    "score": _NUMBER,
 }
-LABELS = {**LABEL_WORDS, "1": True, "0": False, "true": True, "false": False}
+_HEADINGS = {
+    "model": "(model|speaker|enroll?(ment)?)(id)?",
+    "test": "(seg(ment)?|test(segment)?|utt(erance)?)(id)?",
+    "side": "(seg(ment)?|test)?(side|channel)(id)?",
+    "label": "(target|trial)type|label",
+    "score": "llr|score",
+}
 
-MODEL_HEADING = re.compile(r"(model|speaker|enroll?(ment)?)(id)?")
-TEST_HEADING = re.compile(r"(segment|test|utt(erance)?)(id)?")
-LABEL_HEADING = re.compile(r"targettype|label")
-SCORE_HEADING = re.compile(r"llr|score")
 
-TRIAL_FORMS = (
-    "write each trial as `MODEL TEST target|nontarget` (Kaldi), `1|0 MODEL TEST` (VoxCeleb) or "
-    "`MODEL TEST`, or name the columns modelid, segmentid and targettype in a header (NIST)"
+@dataclass(frozen=True)
+class Kind:
+    """A kind of file: the columns that it needs, and the orders in which they are recognised."""
+
+    name: str
+    option: str
+    needed: tuple[str, ...]
+    orders: tuple[str, ...]
+
+    @property
+    def remedy(self) -> str:
+        return (
+            f"write each line as `{self.orders[0].upper().removesuffix(' ...')}`, or name the "
+            f"columns in a header or an option, such as {self.option} '{self.orders[1]}'"
+        )
+
+
+TRIAL_LIST = Kind(
+    "trial list",
+    "--trial-columns",
+    ("model", "test"),
+    (
+        "model test label ...",
+        "label model test",
+        "model test side label ...",
+        "model test score label",
+        "model test",
+    ),
 )
-SCORE_FORMS = (
-    "write each line as `MODEL TEST SCORE`, or name the columns modelid, segmentid and score in "
-    "a header"
+SCORE_FILE = Kind(
+    "score file",
+    "--score-columns",
+    ("model", "test", "score"),
+    (
+        "model test score",
+        "score model test",
+        "model test score label",
+        "model test label score",
+        "label model test score",
+        "model test side score",
+    ),
 )
 
 
-def trial_layout(file: ColumnFile) -> Layout:
-    """The columns of model, test and, in a labelled list, label."""
-    if layout := _headed_layout(file, LABEL_HEADING):
-        return layout
+def find_layout(
+    file: ColumnFile, kind: Kind, columns: str | None = None, ids: Container[str] = ()
+) -> Layout:
+    """`columns` names the columns in order. The `ids` of a trial list tell ids from scores."""
+    orders, header = kind.orders, _header(file)
+    if columns:
+        names = re.split(r"[\s,]+", columns.strip())
+        if not (roles := _roles(names)).keys() >= set(kind.needed):
+            raise SpkgmmError(f"{kind.option} must name {', '.join(kind.needed)}, once each")
+        if header:
+            return Layout(header.width, roles, header.separator, header.skipped_lines)
+        orders = (" ".join(names),)
+    elif header and header.columns.keys() >= set(kind.needed):
+        return header
     for separator, rows in _ways_to_split(file.head):
-        if len(rows[0]) == 2 and rows[0][1].lower() not in LABEL_WORDS:
-            return Layout(2, (0, 1), separator)
-        if len(rows[0]) == 3 and (columns := _labelled_columns(file, rows)):
-            return Layout(3, columns, separator)
-    raise SpkgmmError(f"{file.path} is not a trial list: {_first_row(file)}; {TRIAL_FORMS}")
+        fits = {order: _fit(order.split(), rows, ids) for order in orders}
+        best = [order for order in orders if fits[order] == max(fits.values()) and fits[order][0]]
+        if len(best) == 1:
+            return Layout(len(rows[0]), _roles(best[0].split()), separator)
+        if best:
+            raise SpkgmmError(
+                f"{file.path} is ambiguous: {_first_row(file)}; say which columns it has, with "
+                + " or ".join(f"{kind.option} '{order}'" for order in best)
+            )
+    raise SpkgmmError(f"{file.path} is not a {kind.name}: {_first_row(file)}; {kind.remedy}")
 
 
-def score_layout(file: ColumnFile) -> Layout:
-    """The columns of model, test and score."""
-    layout = _headed_layout(file, SCORE_HEADING)
-    if layout and len(layout.columns) == 3:
-        return layout
-    for separator, rows in _ways_to_split(file.head):
-        if len(rows[0]) == 3:
-            return Layout(3, (0, 1, 2), separator)
-    raise SpkgmmError(f"{file.path} is not a score file: {_first_row(file)}; {SCORE_FORMS}")
-
-
-def _headed_layout(file: ColumnFile, value_heading: re.Pattern[str]) -> Layout | None:
+def _header(file: ColumnFile) -> Layout | None:
     """The layout that a header gives. Lines above it are a title, unless they look like data."""
     for number, line in enumerate(file.head[:TITLE_LINES], 1):
         for separator in SEPARATORS:
-            layout = _header(split_fields(line, separator), value_heading)
-            above = [split_fields(title, separator) for title in file.head[: number - 1]]
-            if layout and not any(_has_value(row) for row in above if len(row) == layout.width):
-                return replace(layout, separator=separator, skipped_lines=number)
+            fields = split_fields(line, separator)
+            roles = _roles(fields)
+            if roles.keys() >= {"model", "test"} and (len(roles) > 2 or not _has_value(fields)):
+                above = [split_fields(title, separator) for title in file.head[: number - 1]]
+                if not any(_has_value(row) for row in above if len(row) == len(fields)):
+                    below = (split_fields(row, separator) for row in file.head[number:])
+                    if "side" in roles and not _holds_sides(below, roles["side"]):
+                        del roles["side"]  # a channel may also be `telephone`
+                    return Layout(len(fields), roles, separator, number)
     return None
 
 
-def _header(fields: list[str], value_heading: re.Pattern[str]) -> Layout | None:
-    names = [re.sub(r"[\s_-]", "", field).lower() for field in fields]
-    model, test, value = (
-        [column for column, name in enumerate(names) if heading.fullmatch(name)]
-        for heading in (MODEL_HEADING, TEST_HEADING, value_heading)
-    )
-    if len(model) != 1 or len(test) != 1 or len(value) > 1 or _has_value(fields):
-        return None
-    return Layout(len(fields), (*model, *test, *value))
+def _holds_sides(rows: Iterable[list[str]], column: int) -> bool:
+    return {row[column].lower() for row in rows if row[column:]} <= {"a", "b", ""}
+
+
+def _roles(headings: Sequence[str]) -> dict[str, int]:
+    """The column of each role that exactly one heading names."""
+    names = [re.sub(r"[\s_#-]", "", heading).lower() for heading in headings]
+    found = {
+        role: [column for column, name in enumerate(names) if re.fullmatch(pattern, name)]
+        for role, pattern in _HEADINGS.items()
+    }
+    return {role: columns[0] for role, columns in found.items() if len(columns) == 1}
 
 
 def _has_value(fields: list[str]) -> bool:
-    return any(field.lower() in LABELS or re.fullmatch(r"-?\d[\d.e+-]*", field) for field in fields)
+    return any(LABEL.fullmatch(field) or _NUMBER.fullmatch(field) for field in fields)
 
 
 def _ways_to_split(head: list[str]) -> list[tuple[str, list[list[str]]]]:
@@ -90,20 +148,17 @@ def _ways_to_split(head: list[str]) -> list[tuple[str, list[list[str]]]]:
     return sorted(ways, key=lambda way: [mark in "".join(way[1][0]) for mark in ('"', SPACE)])
 
 
-def _labelled_columns(file: ColumnFile, rows: list[list[str]]) -> tuple[int, int, int] | None:
-    """Kaldi's label comes last and VoxCeleb's first, but ids can be 0 and 1 too."""
-    first = sum(row[0].lower() in LABELS for row in rows)
-    last = sum(row[-1].lower() in LABELS for row in rows)
-    if last > first or any(row[-1].lower() in LABEL_WORDS for row in rows):
-        return 0, 1, 2
-    if first > last:
-        return 1, 2, 0
-    if first:
-        raise SpkgmmError(
-            f"{file.path} is ambiguous: its first and last columns could both be the labels "
-            f"({_first_row(file)}); write the labels last, as target and nontarget"
-        )
-    return None
+def _fit(names: list[str], rows: list[list[str]], ids: Container[str]) -> tuple[int, int]:
+    """How many rows can have these columns and then, to break ties, how likely their ids are."""
+    width = len(rows[0])
+    if not (width >= len(names) - 1 if names[-1] == "..." else width == len(names)):
+        return 0, 0
+    roles = _roles(names)
+    for role, column in roles.items():
+        rows = [row for row in rows if _CONTENTS[role].fullmatch(row[column])]
+    named = [row[roles[role]] for row in rows for role in ("model", "test")]
+    fractions = [name for name in named if _NUMBER.fullmatch(name) and not name.isdecimal()]
+    return len(rows), 2 * sum(name in ids for name in named) - len(fractions)
 
 
 def _first_row(file: ColumnFile) -> str:

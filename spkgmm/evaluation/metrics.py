@@ -27,6 +27,15 @@ def actual_dcf(targets: Floats, nontargets: Floats, *, prior: float = DEFAULT_PR
     return float(_cost(*error_rates(targets, nontargets, threshold), prior)[0])
 
 
+def dcf_curves(targets: Floats, nontargets: Floats) -> tuple[Floats, Floats, Floats]:
+    """A range of prior log odds, and the actual and the minimum normalised cost at each."""
+    log_odds = np.linspace(-7, 3, 51)
+    priors = 1 / (1 + np.exp(-log_odds))
+    corners = _roc_corners(targets, nontargets)
+    minimum = np.array([_cost(*corners, prior).min() for prior in priors])
+    return log_odds, _cost(*error_rates(targets, nontargets, -log_odds), priors), minimum
+
+
 def cllr(targets: Floats, nontargets: Floats) -> float:
     """The cost, in bits, of the scores as log-likelihood ratios: 1 for scores that are all 0."""
     _check(targets, nontargets)
@@ -114,8 +123,8 @@ def _roc_corners(targets: Floats, nontargets: Floats) -> tuple[Floats, Floats]:
     return error_rates(targets, nontargets, np.append(np.unique(targets), np.inf))
 
 
-def _cost(misses: Floats, false_alarms: Floats, prior: float) -> Floats:
-    return (prior * misses + (1 - prior) * false_alarms) / min(prior, 1 - prior)
+def _cost(misses: Floats, false_alarms: Floats, prior: Floats | float) -> Floats:
+    return (prior * misses + (1 - prior) * false_alarms) / np.minimum(prior, 1 - prior)
 
 
 def _check(targets: Floats, nontargets: Floats) -> None:

@@ -10,7 +10,8 @@ import numpy as np
 from spkgmm.arrays import Floats, Ints
 from spkgmm.errors import itemised
 from spkgmm.evaluation.columns import SPACE, Block, ColumnFile, write_rows
-from spkgmm.evaluation.layouts import SCORE_FORMS, score_layout
+from spkgmm.evaluation.layouts import SCORE_FILE, find_layout
+from spkgmm.evaluation.names import side_spellings
 from spkgmm.evaluation.trials import IdColumn, Trials
 
 log = logging.getLogger(__name__)
@@ -26,13 +27,18 @@ def write_scores(path: Path, trials: Trials, scores: Floats) -> None:
             write_rows(file, [models, tests, scores[rows].tolist()], SPACE, digits)
 
 
-def read_scores(path: Path, trials: Trials) -> Floats:
-    """The score of each trial, (len(trials),), from a file in any order."""
-    scored, values = _read(path, trials)
+def read_scores(
+    path: Path, trials: Trials, columns: str | None = None, *, missing_ok: bool = False
+) -> Floats:
+    """The score of each trial, (len(trials),), from a file in any order.
+
+    With `missing_ok`, a trial with no score gets NaN, and other trials' scores go unremarked.
+    """
+    scored, values = read_scored(path, columns, trials)
     wanted, keys = trials.keys(), scored.keys()
     rows = _rows_of(wanted, keys)
     faults = {
-        "trial(s) with a missing score": wanted[rows < 0],
+        "trial(s) with a missing score": wanted[(rows < 0) & (not missing_ok)],
         "trial(s) with duplicate scores": scored.repeated_keys(),
         "NaN or infinite score(s)": keys[~np.isfinite(values)],
     }
@@ -49,25 +55,42 @@ def read_scores(path: Path, trials: Trials) -> Floats:
             problems,
             "Score this trial list again, or check that the two files belong together.",
         )
+    if missing_ok:
+        return np.append(values, np.nan)[rows]
     if unused := len(scored) - len(trials):
         log.warning("ignored %d score(s) in %s for trials that are not in the list", unused, path)
     return values[rows]
 
 
-def _read(path: Path, trials: Trials) -> tuple[Trials, Floats]:
-    """The file's own trials, whose ids are numbered as in `trials`, and their scores."""
+def read_scored(path: Path, columns: str | None, known: Trials) -> tuple[Trials, Floats]:
+    """The file's own trials, whose ids are numbered as in `known`, and their scores."""
     file = ColumnFile(path)
-    models, tests, values = IdColumn(trials.models), IdColumn(trials.tests), []
-    for block in file.blocks(score_layout(file)):
-        models.extend(block.columns[0])
-        tests.extend(block.columns[1])
+    layout = find_layout(file, SCORE_FILE, columns, {*known.models, *known.tests})
+    aliases = _side_aliases(known.tests, "side" in layout.columns)
+    models, tests, values = IdColumn(known.models), IdColumn(known.tests), []
+    for block in file.blocks(layout):
+        models.extend(block.columns["model"])
+        tests.extend([aliases.get(name, name) for name in block.tests] if aliases else block.tests)
         values.append(_numbers(file, block))
-    file.raise_complaints(f"Correct them: {SCORE_FORMS}.")
+    file.raise_complaints(f"Correct them: {SCORE_FILE.remedy}.")
     return Trials(models.names, tests.names, models.index, tests.index), np.concatenate(values)
 
 
+def _side_aliases(tests: list[str], has_sides: bool) -> dict[str, str]:
+    """The list's name for each other way in which a score file may name a side of a call."""
+    aliases = {f"{test}:a": test for test in tests} if has_sides else {}
+    listed = set(tests)
+    for test in tests:
+        if spellings := side_spellings(test):
+            segment = test[:-2]
+            aliases |= dict.fromkeys(spellings, test)
+            if not {f"{segment}:a", f"{segment}:b"} <= listed:
+                aliases[segment] = test
+    return {alias: test for alias, test in aliases.items() if alias not in listed}
+
+
 def _numbers(file: ColumnFile, block: Block) -> Floats:
-    texts = block.columns[2]
+    texts = block.columns["score"]
     try:
         return np.fromiter(map(float, texts), float, len(texts))
     except ValueError:
@@ -76,7 +99,7 @@ def _numbers(file: ColumnFile, block: Block) -> Floats:
 
 def _spreadsheet_numbers(file: ColumnFile, block: Block) -> Floats:
     """Read decimal commas, unless every comma could as well separate thousands."""
-    texts = [text.replace("\N{MINUS SIGN}", "-") for text in block.columns[2]]
+    texts = [text.replace("\N{MINUS SIGN}", "-") for text in block.columns["score"]]
     commas = [text for text in texts if "," in text]
     decimal_comma = "." not in "".join(texts) and not all(map(_MAYBE_THOUSANDS.fullmatch, commas))
     values = np.zeros(len(texts))

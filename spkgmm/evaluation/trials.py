@@ -14,7 +14,7 @@ from spkgmm.arrays import Bools, Ints
 from spkgmm.errors import SpkgmmError
 from spkgmm.evaluation.columns import SPACE, Block, ColumnFile, quoted, write_rows
 from spkgmm.evaluation.defaults import FORMS
-from spkgmm.evaluation.layouts import LABELS, TRIAL_FORMS, trial_layout
+from spkgmm.evaluation.layouts import LABEL, TARGET, TRIAL_LIST, find_layout
 
 BLOCK_TRIALS = 1 << 14
 EXAMPLES = 5
@@ -117,22 +117,25 @@ class IdColumn:
         return np.concatenate(self._blocks)
 
 
-def read_trials(path: Path) -> Trials:
-    """Read a list in any of the three forms, labelled or not."""
+def read_trials(path: Path, columns: str | None = None) -> Trials:
+    """Read a list, labelled or not. `columns` names them where the file does not show which."""
     file = ColumnFile(path)
-    layout = trial_layout(file)
-    labelled = len(layout.columns) == 3
+    layout = find_layout(file, TRIAL_LIST, columns)
+    labelled = "label" in layout.columns
     models, tests, labels = IdColumn(), IdColumn(), array("b")
     for block in file.blocks(layout):
-        models.extend(block.columns[0])
-        tests.extend(block.columns[1])
+        models.extend(block.columns["model"])
+        tests.extend(block.tests)
         if labelled:
             labels.extend(_labels(file, block))
-    file.raise_complaints(f"Keep to one form throughout: {TRIAL_FORMS}.")
+    file.raise_complaints(f"Keep to one form throughout: {TRIAL_LIST.remedy}.")
     is_target = np.array(labels, bool) if labelled else None
-    trials = Trials(models.names, tests.names, models.index, tests.index, is_target)
+    names = tests.names
+    if "side" in layout.columns and all(name.endswith(":a") for name in names):
+        names = [name.removesuffix(":a") for name in names]  # as since SRE16: one side to a file
+    trials = Trials(models.names, names, models.index, tests.index, is_target)
     if not len(trials):
-        raise SpkgmmError(f"{path} holds no trials; {TRIAL_FORMS}")
+        raise SpkgmmError(f"{path} holds no trials; {TRIAL_LIST.remedy}")
     if len(repeated := trials.repeated_keys()):
         raise SpkgmmError(
             f"{path} has {len(repeated)} duplicate trial(s): {trials.describe(repeated)}; "
@@ -158,11 +161,11 @@ def write_trials(path: Path, trials: Trials, form: str = "kaldi") -> None:
 
 
 def _labels(file: ColumnFile, block: Block) -> Iterator[bool]:
-    words = block.columns[2]
+    words = block.columns["label"]
     distinct = set(words)
-    if unknown := {word for word in distinct if word.lower() not in LABELS}:
+    if unknown := {word for word in distinct if not LABEL.fullmatch(word)}:
         for number, word in zip(block.line_numbers, words, strict=True):
             if word in unknown:
                 file.complain(number, f"{word[:200]!r} is not a label")
-    meanings = {word: LABELS.get(word.lower(), False) for word in distinct}
+    meanings = {word: bool(TARGET.fullmatch(word)) for word in distinct}
     return map(meanings.__getitem__, words)

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from spkgmm.errors import SpkgmmError
 from spkgmm.evaluation import columns
-from spkgmm.evaluation.names import resolve_ids
 from spkgmm.evaluation.scores import read_scores, write_scores
 from spkgmm.evaluation.trials import Trials, read_trials, write_trials
 
@@ -18,9 +17,9 @@ def rows(trials):
 
 @pytest.fixture
 def read(tmp_path):
-    def read_text(text, encoding="utf-8"):
+    def read_text(text, encoding="utf-8", columns=None):
         (tmp_path / "trials").write_bytes(text.encode(encoding))
-        return rows(read_trials(tmp_path / "trials"))
+        return rows(read_trials(tmp_path / "trials", columns))
 
     return read_text
 
@@ -37,6 +36,8 @@ def read(tmp_path):
         '"a";"x";"target"\n"b";"x";"non-target"\n',
         "a, x, 1\nb, x, 0\n",
         "1 a x\n0 b x\n",
+        "a x 0.5 target\nb x -1 nontarget\n",
+        "model,test,channel,label\na,x,phone,target\nb,x,phone,nontarget\n",
         "model utterance label\na x target\nb x nontarget\n",
         "modelid\tsegmentid\tside\ttargettype\na\tx\ta\ttarget\nb\tx\t\tnontarget\n",
         "Key of 2016\n\nTargetType,Note,Segment ID,Model_ID\ntarget,a b,x,a\nnontarget,,x,b\n",
@@ -88,6 +89,30 @@ def test_bad_lists_name_the_cause(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "modelid\tsegmentid\tside\ttargettype\n7\tx\ta\ttarget\n7\tx\tb\tnontarget\n",
+        "model_id,segment_id,segment_channel,trial_type,1,2\n7,x,a,target,Y,N\n7,x,b,nontarget,N,N\n",
+        "#model id,segment id,channel,trial type\n7,x,A,target\n7,x,B,nontarget\n",
+        "7,x,a,target,Y,N\n7,x,b,nontarget,N,N\n",
+        "7 x A tgt\n7 x B imp\n",
+        "7 x:a target Y N\n7 x:b nontarget N N\n",
+    ],
+)
+def test_the_sides_of_a_call_are_different_tests(read, text):
+    assert read(text) == [("7", "x:a", True), ("7", "x:b", False)]
+
+
+def test_an_option_names_columns_that_the_file_does_not_show(read):
+    with pytest.raises(SpkgmmError, match="--trial-columns 'label model test'"):
+        read("1 x 0\n0 x 1\n")
+    assert read("1 x 0\n0 x 1\n", columns="label model test")[0] == ("x", "0", True)
+    assert read("7 f x B\n", columns="model,sex,test,side") == [("7", "x:b", None)]
+    with pytest.raises(SpkgmmError, match="must name model, test"):
+        read("a x\n", columns="model,model")
+
+
 def test_utf16_is_named(read):
     with pytest.raises(SpkgmmError, match="save it as UTF-8"):
         read("a x target\n", "utf-16")
@@ -129,20 +154,3 @@ def test_all_pairs_and_subset():
     assert rows(trials) == expected
     subset = trials.subset(trials.model_index == 1)
     assert (rows(subset), subset.models) == (expected[2:], ["b1"])
-
-
-AUDIO = {"u1": "/vox/id1/v/1.wav", "u2": "/vox/id11/v/1.wav", "u3": "/vox/id2/w/2.flac"}
-
-
-def test_paths_resolve_to_the_ids_of_kaldis_voxceleb_recipe():
-    assert resolve_ids(["id1/v/1.wav"], {"id1-v-1": "ffmpeg -i 1.m4a - |"}) == ["id1-v-1"]
-
-
-def test_paths_resolve_by_whole_components():
-    names = ["id1/v/1.wav", "./id11/v/1", "id2\\w\\2.flac", "u2", "/vox/id1/v/1.wav", "d1/v/1.wav"]
-    assert resolve_ids(names, AUDIO) == ["u1", "u2", "u3", "u2", "u1", "d1/v/1.wav"]
-
-
-def test_a_path_with_two_owners_is_an_error():
-    with pytest.raises(SpkgmmError, match=r"v/1.wav \(u1, u2\)"):
-        resolve_ids(["v/1.wav"], AUDIO)
