@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
-from spkgmm.artifacts.publish import publish_file
+from spkgmm.artifacts.outputs import write_file
 from spkgmm.errors import examples, itemised
 from spkgmm.kaldi.tables import write_table
 
@@ -28,6 +28,6 @@ def record(faults: Mapping[str, str], path: Path, final_path: Path | None = None
     if not faults:
         path.unlink(missing_ok=True)
         return
-    with publish_file(path) as partial:
+    with write_file(path, ()) as partial:
         write_table(partial, {key: " ".join(reason.split()) for key, reason in faults.items()})
     logger.warning("skipped %d: %s; see %s", len(faults), examples(faults), final_path or path)

@@ -2,9 +2,13 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path
 
+from spkgmm.kaldi import streams
 from spkgmm.version import VERSION
+
+_COMMAND_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|<>;()=]+)""")
 
 
 def fingerprint(*parts: object) -> str:
@@ -19,3 +23,13 @@ def file_state(path: Path | str) -> tuple[int, int, int] | None:
     except (OSError, ValueError):
         return None
     return state.st_size, state.st_mtime_ns, state.st_ctime_ns
+
+
+def files_of(entry: str) -> list[str]:
+    """The file that an scp entry names, or every word of its command that may name one."""
+    if not streams.is_command(entry):
+        return [streams.split_offset(streams.split_range(entry)[0])[0]]
+    words = ("".join(groups) for groups in _COMMAND_WORD.findall(entry))
+    return [
+        file for word in words if not word.startswith(("/dev/", "-")) for file in files_of(word)
+    ]

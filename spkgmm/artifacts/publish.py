@@ -1,37 +1,13 @@
 """Outputs that appear whole or not at all: write beside the target, then rename."""
 
-import os
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
+from spkgmm.artifacts.outputs import is_stream, scratch, scratch_for
 from spkgmm.errors import SpkgmmError
 
-_SCRATCH_PREFIX = f".partial-{os.uname().nodename}-"
-
-
-@contextmanager
-def scratch(parent: Path) -> Iterator[Path]:
-    """A temporary folder in `parent`, which cluster workers can reach as they reach the output."""
-    parent = parent.absolute()
-    parent.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned(parent)
-    prefix = f"{_SCRATCH_PREFIX}{os.getpid()}-"
-    try:
-        folder = tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True)
-    except OSError as error:
-        raise SpkgmmError(f"cannot write in {parent}: {error.strerror}; choose another") from error
-    with folder as name:
-        yield Path(name)
-
-
-def scratch_for(output: Path | None) -> AbstractContextManager[Path]:
-    """Scratch beside an output file, or in the temporary folder if the output is a stream."""
-    if output is None or is_stream(output):
-        return scratch(Path(tempfile.gettempdir()))
-    return scratch(output.parent)
+__all__ = ["is_stream", "publish_file", "publish_folder", "publish_into", "scratch", "scratch_for"]
 
 
 @contextmanager
@@ -82,23 +58,5 @@ def publish_into(target: Path, marker: str) -> Iterator[Path]:
             path.replace(target / path.name)
 
 
-def is_stream(path: Path) -> bool:
-    """A device or a named pipe, which can be written but not replaced."""
-    is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/"))
-    return is_descriptor or (path.exists() and not path.is_file())
-
-
 def _is_empty_folder(path: Path) -> bool:
     return path.is_dir() and not any(path.iterdir())
-
-
-def _remove_abandoned(parent: Path) -> None:
-    """Delete the scratch folders of this machine's killed runs."""
-    for folder in parent.glob(f"{_SCRATCH_PREFIX}*"):
-        process = folder.name.removeprefix(_SCRATCH_PREFIX).partition("-")[0]
-        try:
-            os.kill(int(process), 0)
-        except ProcessLookupError:
-            shutil.rmtree(folder, ignore_errors=True)
-        except (PermissionError, ValueError):
-            continue

@@ -1,10 +1,11 @@
 """A Kaldi data directory in memory, with every table that it holds, known or not."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from spkgmm.artifacts.fingerprint import files_of
 from spkgmm.datadir import layout
 from spkgmm.datadir.layout import Ids, Scope
 from spkgmm.datadir.segments import CHANNELS, Segment, parse_channel, parse_segment, recording_of
@@ -61,6 +62,15 @@ class DataDir:
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in self.files().items():
             (folder / name).write_bytes(text.encode())
+
+    def inputs(self) -> Iterator[Path | str]:
+        """The folder, its tables, and the audio and archives that they point at."""
+        if self.path:
+            yield self.path
+            yield from (self.path / name for name in ("spk2utt", *self.tables))
+        for name, table in self.tables.items():
+            if name.endswith(".scp"):
+                yield from {file for entry in table.values() for file in files_of(entry)}
 
     @property
     def utt2spk(self) -> Table:
