@@ -1,31 +1,50 @@
-"""From a wav.scp value to a file that can be read at any position."""
+"""From a path, a wav.scp value, bytes or an open file to a file that can be read anywhere."""
 
+import io
 import os
 import stat
-import struct
 from contextlib import ExitStack
-from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple, TypeGuard
 
-from spkgmm.audio import wav
+from numpy.typing import NDArray
+
+from spkgmm.audio.wav import CHUNK
 from spkgmm.errors import SpkgmmError
 from spkgmm.kaldi import streams
 
 COPY_BYTES = 1 << 20
+SOUNDFILE_TAG = b"AUDIO"  # kaldiio's, as in ESPnet's flac.ark
+
+Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
+AudioSource = Encoded | NDArray[Any] | tuple[NDArray[Any], int]
 
 
-def open_source(source: str | Path, stack: ExitStack) -> tuple[IO[bytes], wav.WavLayout | None]:
-    """A file that holds just this audio and closes with `stack`, and its layout if it is WAV."""
-    file, size = _open(source, stack)
-    if not size:
-        raise SpkgmmError(f"{source}: empty; replace it with audio")
-    layout = wav.read_layout(file, size, str(source))
-    if layout and layout.declares_nothing and not layout.is_pcm16:
-        # libsndfile would find no samples, so it gets a copy that declares them.
-        file, _ = _copy(file, stack)
-        declared = struct.pack("<I", min(layout.size, 0xFFFFFFFF))
-        os.pwrite(file.fileno(), declared, layout.offset - len(declared))
-    return file, layout
+class Opened(NamedTuple):
+    file: IO[bytes]
+    size: int
+    is_piped: bool = False
+
+
+def name_of(source: AudioSource) -> str:
+    """What to call the audio in a message."""
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else os.fspath(source)
+    if isinstance(name := getattr(source, "name", None), str):
+        return name
+    return "the audio"
+
+
+def is_encoded(source: object) -> TypeGuard[Encoded]:
+    is_named_or_held = isinstance(source, str | os.PathLike | bytes | bytearray | memoryview)
+    return is_named_or_held or hasattr(source, "read")
+
+
+def open_source(source: Encoded, stack: ExitStack) -> Opened:
+    """A file that holds just this audio, and closes with `stack`."""
+    opened = _open(source, stack)
+    if not opened.size:
+        raise SpkgmmError("empty; replace it with audio")
+    return opened
 
 
 def scratch_file(stack: ExitStack) -> IO[bytes]:
@@ -35,38 +54,45 @@ def scratch_file(stack: ExitStack) -> IO[bytes]:
     return stack.enter_context(tempfile.TemporaryFile())
 
 
-def _open(source: str | Path, stack: ExitStack) -> tuple[IO[bytes], int]:
-    if isinstance(source, str):
-        if source == "-" or streams.is_command(source):
-            with streams.open_input(source) as stream:
-                return _copy(stream, stack)
-        if streams.split_offset(source)[1] is not None:
-            with streams.open_input(source) as stream:
-                return _copy_entry(stream, source, stack)
+def _open(source: Encoded, stack: ExitStack) -> Opened:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return _copy(io.BytesIO(source), stack)
+    if not isinstance(source, str | os.PathLike):
+        if isinstance(source, io.TextIOBase):
+            raise SpkgmmError("is open as text; open it with mode 'rb'")
+        return _copy(source, stack)
+    if isinstance(source, str) and (source == "-" or streams.is_command(source)):
+        with streams.open_input(source) as stream:
+            return _copy(stream, stack)._replace(is_piped=True)
+    if isinstance(source, str) and streams.split_offset(source)[1] is not None:
+        with streams.open_input(source) as stream:
+            return _copy_entry(stream, stack)
     try:
         file = stack.enter_context(open(source, "rb", buffering=0))  # noqa: PTH123, SIM115
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
-        raise SpkgmmError(f"{source}: {reason}; give the path of an audio file") from error
+        raise SpkgmmError(f"{reason}; give the path of an audio file") from error
     status = os.fstat(file.fileno())
-    return _copy(file, stack) if stat.S_ISFIFO(status.st_mode) else (file, status.st_size)
+    if stat.S_ISFIFO(status.st_mode):
+        return _copy(file, stack)._replace(is_piped=True)
+    return Opened(file, status.st_size)
 
 
-def _copy_entry(archive: IO[bytes], name: str, stack: ExitStack) -> tuple[IO[bytes], int]:
-    head = archive.read(wav.CHUNK.size)
-    if len(head) < wav.CHUNK.size or not head.startswith(b"RIFF"):
-        raise SpkgmmError(f"{name}: no WAV audio at that offset; write wav.scp with its archive")
-    _, size = wav.CHUNK.unpack(head)
-    return _copy(archive, stack, head, size)
+def _copy_entry(archive: IO[bytes], stack: ExitStack) -> Opened:
+    head = archive.read(len(SOUNDFILE_TAG) + 1)
+    if head[:-1] == SOUNDFILE_TAG:
+        size = int.from_bytes(archive.read(head[-1]), "little")
+        return _copy(archive, stack, limit=size)
+    head += archive.read(CHUNK.size - len(head))
+    if len(head) < CHUNK.size or not head.startswith(b"RIFF"):
+        raise SpkgmmError("no audio at that offset; write wav.scp with its archive")
+    return _copy(archive, stack, head, limit=CHUNK.unpack(head)[1])
 
 
-def _copy(
-    stream: IO[bytes], stack: ExitStack, head: bytes = b"", limit: int = 1 << 62
-) -> tuple[IO[bytes], int]:
+def _copy(stream: IO[bytes], stack: ExitStack, head: bytes = b"", limit: int = 1 << 62) -> Opened:
     copy = scratch_file(stack)
     copy.write(head)
-    while piece := stream.read(min(limit, COPY_BYTES)):
-        limit -= copy.write(piece)
-    size = copy.tell()
-    copy.seek(0)
-    return copy, size
+    while block := stream.read(min(limit, COPY_BYTES)):
+        limit -= copy.write(block)
+    copy.flush()
+    return Opened(copy, copy.tell())

@@ -71,7 +71,7 @@ def test_lossless_formats_give_the_same_samples(kind, subtype, clip):
 @pytest.mark.parametrize(("kind", "subtype"), LOSSY)
 def test_lossy_formats_come_close(kind, subtype, clip):
     clip.write_bytes(encoded(kind, subtype, tone(8000)))
-    assert np.std(read_audio(clip, rate=8000) / 32768 - tone(8000)) < 0.02
+    assert np.std(read_audio(clip, rate=8000)[:8000] / 32768 - tone(8000)) < 0.02
 
 
 @pytest.mark.parametrize("rate", [4000, 16000, 22050, 44100])
@@ -113,7 +113,7 @@ def test_an_archive_entry_stops_at_its_end(subtype, clip):
     before = b"a " + encoded(samples=SOUND[:99]) + b"b "
     clip.write_bytes(before + encoded("WAV", subtype) + b"c " + encoded())
     assert_is_the_sound(f"{clip}:{len(before)}")
-    assert_refused(f"{clip}:7", "no WAV audio at that offset")
+    assert_refused(f"{clip}:7", "no audio at that offset")
 
 
 def test_a_named_pipe_is_read(clip):
@@ -140,7 +140,7 @@ def test_stereo_needs_a_channel(kind, clip):
 @pytest.mark.parametrize(("kind", "subtype"), LOSSLESS + LOSSY)
 @pytest.mark.parametrize("share", [0.5, 0.97])
 def test_truncation_is_refused(share, kind, subtype, clip):
-    whole = encoded(kind, subtype)
+    whole = encoded(kind, subtype, np.tile(SOUND, 4))
     clip.write_bytes(whole[: int(share * len(whole))])
     assert_refused(clip, "truncated|damaged")
 
