@@ -104,9 +104,9 @@ def _frames(
         raise SpkgmmError(
             f"truncated or damaged after {decoded:.2f} s ({error.strerror}); replace the file"
         ) from error
-    if container.format.name in ("mp3", "aac") and stream.bit_rate:
+    if container.format.name in ("mp3", "aac") and stream.codec_context.bit_rate:
         # Without a header, the declared length is only a guess from the size and the bit rate.
-        decoded = max(decoded, 8 * stored_bytes / stream.bit_rate)
+        decoded = max(decoded, 8 * stored_bytes / stream.codec_context.bit_rate)
     elif container.format.name not in ("ogg", "flac"):
         decoded = max(decoded, reached)  # recorders may leave out pauses
     is_lossy = stream.codec_context.codec.lossy
@@ -126,7 +126,7 @@ def _declared_seconds(container: InputContainer, stream: AudioStream) -> float |
         seconds = container.duration / av.time_base
     else:
         return None
-    byte_rate = (stream.bit_rate or 0) // 8
+    byte_rate = (stream.codec_context.bit_rate or 0) // 8
     return None if is_placeholder(seconds * byte_rate, byte_rate, is_piped=False) else seconds
 
 
