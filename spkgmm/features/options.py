@@ -182,6 +182,7 @@ class EnergyVadOptions(_Checked):
     vad_energy_mean_scale: float = 0.5
     vad_frames_context: int = 0
     vad_proportion_threshold: float = 0.6
+    vad_ignore_silence: bool = True  # leave digital silence out of the mean; Kaldi counts it
 
     def _check(self) -> None:
         self._require("vad_energy_mean_scale", self.vad_energy_mean_scale >= 0, "0 or more")

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from spkgmm.cache import user_cache
 from spkgmm.download import download
 from spkgmm.errors import SpkgmmError
 
@@ -32,5 +33,4 @@ def campplus_file() -> Path:
 
 
 def _place() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "spkgmm"
-    return Path(os.environ.get("SPKGMM_MODEL") or cache / FILE_NAME).expanduser()
+    return Path(os.environ.get("SPKGMM_MODEL") or user_cache() / FILE_NAME).expanduser()

@@ -16,7 +16,8 @@ from spkgmm.networks.runtime import Graph
 RATE = 16000
 STEP, CONTEXT = 512, 64  # the samples of one decision, and the earlier ones that it also hears
 STEP_SECONDS = STEP / RATE
-BLOCK_STEPS = 500  # 16 s are read and levelled at a time
+BLOCK_STEPS = 512  # up to 16 s are read and levelled at a time
+ROUND_STEPS = 8  # blocks are multiples of this, as each new length is compiled
 LOUD_RMS = 0.2  # a block's loud steps are brought to this level
 CLICK_STEPS = 2  # this many louder steps do not set the level
 POSSIBLE, CERTAIN = 0.35, 0.7  # probabilities
@@ -44,28 +45,33 @@ def speech_regions(signal: Signal, rate: int) -> Floats:
 def speech_probabilities(signal: Signal, rate: int) -> Floats:
     """The probability of speech in each 32 ms of a signal, whatever its gain."""
     steps = -(-len(signal) * RATE // (rate * STEP))
-    probabilities = np.empty(steps, np.float32)
+    rounds, blocks = -(-steps // ROUND_STEPS), -(-steps // BLOCK_STEPS)
+    probabilities = np.empty(rounds * ROUND_STEPS, np.float32)
     hidden = cell = np.zeros((1, 1, 128), np.float32)
-    bounds = np.linspace(0, steps, 1 + -(-steps // BLOCK_STEPS), dtype=int)
-    for first, last in pairwise(bounds.tolist()):
+    for first, last in pairwise(
+        ROUND_STEPS * (n * rounds // (blocks or 1)) for n in range(blocks + 1)
+    ):
         windows = _levelled(_windows(signal, rate, first, last))
         probabilities[first:last], hidden, cell = _network()(windows, hidden, cell)
-    return probabilities
+    return probabilities[:steps]
 
 
 def _windows(signal: Signal, rate: int, first: int, last: int) -> Floats:
     """(steps, CONTEXT + STEP) samples at the network's rate, with silence past the ends."""
     start, stop = first * STEP - CONTEXT, last * STEP
     samples = np.asarray(signal[max(start, 0) * rate // RATE : stop * rate // RATE], np.float32)
+    samples = samples - samples.mean()
     if rate != RATE:
         samples = soxr.resample(samples, rate, RATE)
-    padded = np.pad(samples, (max(-start, 0), STEP))[: stop - start]
+    padded = np.zeros(stop - start, np.float32)
+    inside = padded[max(-start, 0) :]
+    inside[: len(samples)] = samples[: len(inside)]
     return np.lib.stride_tricks.sliding_window_view(padded, CONTEXT + STEP)[::STEP]
 
 
 def _levelled(windows: Floats) -> Floats:
-    loud = np.sort(windows.std(axis=1))[-CLICK_STEPS - 1 :][0]
-    return (windows - windows.mean()) * np.float32(LOUD_RMS / max(loud, 1.0))
+    levels = np.sort(np.sqrt(np.vecdot(windows, windows) / windows.shape[1]))
+    return windows * np.float32(LOUD_RMS / max(levels[-1 - CLICK_STEPS], 1.0))
 
 
 def _runs(flags: Bools) -> Ints:
@@ -78,4 +84,4 @@ def _network() -> Graph:
     package = PathFinder.find_spec("silero_vad")  # importing it would import torch
     if package is None or package.origin is None:
         raise SpkgmmError("the speech detector is missing; run `pip install silero-vad`")
-    return Graph(Path(package.origin).parent / "data" / "silero_vad_16k_sequence.onnx")
+    return Graph(Path(package.origin).parent / "data" / "silero_vad_16k_sequence.onnx", exact=True)

@@ -17,7 +17,7 @@ from spkgmm.networks.runtime import Graph
 
 INT16_SCALE = 32768
 MIN_FRAMES, MAX_FRAMES = 20, 2000  # of one input; less is repeated, and more is split
-SAME_NETWORK_COSINE = 0.995
+SAME_NETWORK_COSINE = 0.98  # bfloat16 keeps CAM++ above 0.998; other weights give about 0
 
 _loading = threading.Lock()
 
@@ -36,7 +36,7 @@ class SpeakerNetwork:
     """Get one from `speaker_network`. Any number of threads may share it."""
 
     def __init__(self, path: Path, options: NetworkOptions) -> None:
-        self._graph = Graph(path)
+        self._graph = Graph(path, exact=False)
         metadata = self._graph.metadata
         (name, shape), *others = self._graph.inputs.items()
         if others or len(shape) != 3 or shape[1] or metadata.get("framework") == "nemo":
@@ -102,10 +102,10 @@ def _loaded(path: Path, _modified: int, options: NetworkOptions) -> SpeakerNetwo
 
 
 def _fixed_sound(rate: int) -> Floats:
-    """A second of a gliding buzz under a moving resonance. Stored signatures depend on it."""
-    time = np.arange(rate) / rate
-    phase = 2 * np.pi * (110 * time + 30 * time**2)
+    """Two seconds of a gliding buzz under a moving resonance. Stored signatures depend on it."""
+    time = np.arange(rate * 2015 // 1000) / rate  # 200 frames: exports pool whole segments alike
+    phase = 2 * np.pi * (110 * time + 15 * time**2)
     resonance = 6 + 4 * np.sin(2 * np.pi * 3 * time)
     buzz = sum(np.sin(n * phase) / (1 + (n - resonance) ** 2) for n in range(1, 21))
-    hiss = np.random.RandomState(0).standard_normal(rate)  # numpy never changes this stream
+    hiss = np.random.RandomState(0).standard_normal(len(time))  # a stream that never changes
     return (3000 * buzz * np.sin(2 * np.pi * 2 * time) ** 2 + 30 * hiss).astype(np.float32)

@@ -11,7 +11,7 @@ from support import needs_kaldi, run
 
 from spkgmm.errors import SpkgmmError
 from spkgmm.features import framing
-from spkgmm.features.mfcc import compute_mfcc
+from spkgmm.features.mfcc import compute_fbank, compute_mfcc
 from spkgmm.features.options import MfccOptions
 from spkgmm.features.spectra import power_spectra
 from spkgmm.kaldi.conf import read_conf
@@ -150,3 +150,16 @@ def test_unusable_options_are_refused_by_name(setting, tmp_path):
     (tmp_path / "mfcc.conf").write_text(setting)
     with pytest.raises(SpkgmmError, match=setting.partition("=")[0]):
         read_conf(tmp_path / "mfcc.conf", MfccOptions)
+
+
+@needs_kaldi
+@pytest.mark.parametrize("window", ["povey", "hamming"])
+def test_the_filter_bank_matches_kaldi(window, babble, tmp_path):
+    signal = np.pad(babble(3, 16000), 900)
+    soundfile.write(tmp_path / "a.wav", signal.astype(np.int16), 16000)
+    options = "--dither=0", "--num-mel-bins=80", f"--window-type={window}"
+    run("compute-fbank-feats", *options, "scp:echo a a.wav |", "ark:a.ark", cwd=tmp_path)
+    ours = compute_fbank(signal, MfccOptions(num_mel_bins=80, window_type=window))
+    difference = abs(ours - dict(kaldiio.load_ark(str(tmp_path / "a.ark")))["a"])
+    assert difference.mean() < 1e-4
+    assert difference.max() < 2e-2
