@@ -19,6 +19,8 @@ from spkgmm.kaldi.wire import BINARY_MARK, FormatError, read_binary_mark, read_t
 
 logger = logging.getLogger(__name__)
 
+MAX_MAGNITUDE = 1e15  # anything larger would overflow a likelihood in single precision
+
 Entries = Iterator[tuple[str, Floats]]
 Opener = Callable[[str], AbstractContextManager[BinaryIO]]
 
@@ -136,7 +138,10 @@ def _encode_key(key: str) -> bytes:
 
 
 def _read_value(stream: BufferedReader) -> Floats:
-    return read_array(stream, binary=read_binary_mark(stream))
+    array = read_array(stream, binary=read_binary_mark(stream))
+    if not -MAX_MAGNITUDE < array.min(initial=0) <= array.max(initial=0) < MAX_MAGNITUDE:
+        raise BadValuesError("it holds NaN, infinite or absurdly large values")
+    return array
 
 
 def _read_script(specifier: ReadSpecifier) -> Entries:

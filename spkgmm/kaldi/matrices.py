@@ -19,7 +19,7 @@ _ROW_END = re.compile(rb"[\r\n;]")
 
 
 class BadValuesError(FormatError):
-    """Text with bad content between sound brackets, so that reading can go on after it."""
+    """Bad content in an entry whose end is known, so that reading can go on after it."""
 
 
 def read_array(stream: BufferedReader, *, binary: bool) -> Floats:

@@ -19,7 +19,10 @@ MATRIX = np.arange(40, dtype=np.float32).reshape(10, 4)
 ENTRIES = {"a": MATRIX, "b": MATRIX[0], "c": MATRIX[:3]}
 
 keys = st.text(st.characters(categories=["L", "N", "P"]), min_size=1, max_size=5)
-entries = st.dictionaries(keys, arrays(np.float32, array_shapes(max_dims=2)), max_size=4)
+values = st.floats(-(2**40), 2**40, width=32)
+entries = st.dictionaries(
+    keys, arrays(np.float32, array_shapes(max_dims=2), elements=values), max_size=4
+)
 forms = st.sampled_from([("ark", False), ("ark,t", False), ("ark", True)])
 
 
@@ -203,3 +206,18 @@ def test_a_corrupted_archive_is_read_or_cleanly_refused(form, changes):
         assert sum(array.size for array in read_bytes(content).values()) <= len(content)
     except SpkgmmError as error:
         assert "bytes.ark" in str(error)
+
+
+@pytest.mark.parametrize("value", [np.nan, -np.inf, 1e30])
+@pytest.mark.parametrize("form", ["ark", "ark,t"])
+@pytest.mark.parametrize("shape", [(3,), (3, 2)])
+def test_values_that_would_give_nan_scores_are_refused_by_key(value, form, shape, tmp_path):
+    bad = np.ones(shape, np.float32)
+    bad[1] = value
+    with ArrayWriter(f"{form},scp:{tmp_path}/a.ark,{tmp_path}/a.scp") as writer:
+        writer.write("spoilt", bad)
+        writer.write("sound", np.ones(shape, np.float32))
+    for kind in ("ark", "scp"):
+        with pytest.raises(SpkgmmError, match=r"spoilt.*NaN"):
+            dict(read_arrays(f"{kind}:{tmp_path}/a.{kind}"))
+        assert list(dict(read_arrays(f"{kind},p:{tmp_path}/a.{kind}"))) == ["sound"]
