@@ -15,7 +15,8 @@ def energy_vad(log_energy: Floats, options: EnergyVadOptions) -> Bools:
     """Kaldi's compute-vad: which of the frames (T,) are loud, or have loud neighbours."""
     if not len(log_energy):
         return np.zeros(0, bool)
-    mean = float(log_energy.sum(dtype=np.float64)) / len(log_energy)
+    counted = _without_digital_silence(log_energy) if options.vad_ignore_silence else log_energy
+    mean = float(counted.sum(dtype=np.float64)) / len(counted)
     loud = log_energy > options.vad_energy_threshold + options.vad_energy_mean_scale * mean
     context = options.vad_frames_context
     if not context:
@@ -56,6 +57,13 @@ def holds_speech(log_energy: Floats) -> bool:
     levels = np.sort(np.sort(windows)[:, SMOOTHING_FRAMES // 2])
     quiet, loud = levels[len(levels) // 20], levels[-SMOOTHING_FRAMES // 2]
     return bool(loud - quiet > SPEECH_RANGE_DB * NATS_PER_DB)
+
+
+def _without_digital_silence(log_energy: Floats) -> Floats:
+    """With no dither, runs of zeros all lie at the energy floor, far below any real pause."""
+    floor = log_energy.min()
+    above = log_energy[log_energy > floor]
+    return above if floor < SILENCE and 0 < len(above) < len(log_energy) - 1 else log_energy
 
 
 def _window_sums(flags: Bools, context: int) -> Floats:

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from spkgmm.features.augment import add_noise
 from spkgmm.features.ltsd import ltsd_vad
 from spkgmm.features.mfcc import compute_mfcc
-from spkgmm.features.options import LevelVadOptions, LtsdOptions, MfccOptions
-from spkgmm.features.vad import holds_speech, level_vad
+from spkgmm.features.options import EnergyVadOptions, LevelVadOptions, LtsdOptions, MfccOptions
+from spkgmm.features.vad import energy_vad, holds_speech, level_vad
 
 TELEPHONE = MfccOptions(sample_frequency=8000, energy_floor=1)
 TIME = np.arange(24000) / 8000
@@ -111,3 +111,14 @@ def test_the_level_vad_ignores_gain_and_digital_silence(gain, silent_frames):
     )
     kept = np.flatnonzero(level_vad(log_energy, LevelVadOptions()))
     assert list(kept - silent_frames) == list(range(60, 100))
+
+
+@pytest.mark.parametrize("energy_floor", [0, 1])
+def test_digital_silence_does_not_let_noise_pass_the_energy_vad(energy_floor):
+    burst = HISS / 30 * np.where(abs(TIME - 1.5) < 0.5, 100, 1)
+    mfcc = MfccOptions(sample_frequency=8000, energy_floor=energy_floor)
+    plain, padded = (compute_mfcc(np.pad(burst, (0, zeros)), mfcc)[:, 0] for zeros in (0, 80000))
+    speech = energy_vad(plain, EnergyVadOptions())
+    assert speech.sum() == pytest.approx(100, abs=3)
+    assert energy_vad(padded, EnergyVadOptions()).sum() == speech.sum()
+    assert energy_vad(padded, EnergyVadOptions(vad_ignore_silence=False)).sum() > 290
