@@ -10,7 +10,20 @@ from spkgmm.errors import SpkgmmError, examples
 
 log = logging.getLogger(__name__)
 
-AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".opus", ".sph", ".aiff", ".aif", ".au", ".m4a"}
+AUDIO_SUFFIXES = (
+    ".wav",
+    ".flac",
+    ".mp3",
+    ".ogg",
+    ".opus",
+    ".sph",
+    ".aiff",
+    ".aif",
+    ".au",
+    ".m4a",
+    ".webm",
+    ".aac",
+)
 
 
 def files_under(folder: Path, _above: frozenset[Path] = frozenset()) -> Iterator[Path]:

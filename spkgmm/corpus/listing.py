@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from spkgmm.audio.channels import Channel
 from spkgmm.corpus import ids
 from spkgmm.datadir.directory import DataDir
 from spkgmm.datadir.segments import CHANNELS
@@ -16,7 +17,10 @@ log = logging.getLogger(__name__)
 LABEL_TABLES = {"language": "utt2lang", "session": "utt2session", "style": "utt2style"}
 # Further labels become `utt2LABEL` tables, but these tables have a meaning of their own.
 RESERVED_LABELS = {"spk", "lang", "dur", "num_frames", "uniq", "audio", "audio_channel", "lhotse"}
-_GENDERS = {"f": "f", "female": "f", "woman": "f", "m": "m", "male": "m", "man": "m"}
+_GENDERS = {
+    **dict.fromkeys(("f", "female", "woman", "female_feminine"), "f"),
+    **dict.fromkeys(("m", "male", "man", "male_masculine"), "m"),
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Utterance:
     gender: str = ""
     start: float = 0.0
     end: float | None = None
-    channel: int | None = None
+    channel: Channel | None = None
     other: dict[str, str] = field(default_factory=dict)
 
 

@@ -7,13 +7,16 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from spkgmm.audio.channels import parse_channel
 from spkgmm.corpus.fields import field_named, labels
 from spkgmm.corpus.listing import RESERVED_LABELS, Corpus, Utterance
 from spkgmm.corpus.spreadsheet import Row, read_rows
 from spkgmm.errors import SpkgmmError
 
 _REQUIRED = ("audio", "speaker")
-_MISSING = {"", "-", "n/a", "#n/a", "null", "nan", "none", "NA"}
+# As R, pandas, Excel and SQL spell them. `nan` is also Min Nan, and Na, Nan and Null are names.
+_MISSING = {"-", "n/a", "N/A", "#N/A", "NA", "NaN", "null", "NULL", "none", "None"}
+_NEVER_NAN = ("session", "style", "gender", "start", "end", "channel")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]?\d*E\+\d\d")
 
 
@@ -26,14 +29,15 @@ def read_metadata(root: Path, table: Path) -> Corpus:
             f"{table} has no header row; add one that names a `path` and a `speaker` column, "
             "separated by commas, semicolons or tabs"
         )
-    columns = _columns(table, header)
+    columns = _columns(header)
+    _check_headings(table, header, columns)
     utterances, problems = [], []
     for number, row in rows:
         if row == header:
             continue
         try:
             utterances.append(_utterance(root, _values(columns, row)))
-        except SpkgmmError as error:
+        except (SpkgmmError, ValueError) as error:
             problems.append(f"{table} line {number}: {error}")
     return Corpus(utterances, problems)
 
@@ -50,11 +54,17 @@ def write_metadata(table: Path, utterances: Iterable[Utterance]) -> None:
 
 
 def _is_header(row: Row) -> bool:
-    return {field_named(cell) for cell in row}.issuperset(_REQUIRED)
+    return set(_columns(row)).issuperset(_REQUIRED)
 
 
-def _columns(table: Path, header: Row) -> list[str]:
+def _columns(header: Row) -> list[str]:
     columns = [field_named(cell) or re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in header]
+    if "speaker" not in columns:
+        return ["speaker" if column == "client_id" else column for column in columns]
+    return columns
+
+
+def _check_headings(table: Path, header: Row, columns: list[str]) -> None:
     for column, count in Counter(filter(None, columns)).items():
         if count > 1 or (column in RESERVED_LABELS and not field_named(column)):
             cells = " and ".join(
@@ -62,7 +72,6 @@ def _columns(table: Path, header: Row) -> list[str]:
             )
             clash = f"both mean {column}" if count > 1 else "is the name of a table of spkgmm's own"
             raise SpkgmmError(f"{table}: the heading {cells} {clash}; rename that column")
-    return columns
 
 
 def _values(columns: list[str], row: Row) -> dict[str, str]:
@@ -71,20 +80,21 @@ def _values(columns: list[str], row: Row) -> dict[str, str]:
     values = {
         column: cell
         for column, cell in zip(columns, row, strict=False)
-        if column and cell and (column in ("text", "word") or not _is_missing(cell))
+        if column and cell and not _is_missing(column, cell)
     }
     if {"start", "end"} <= set(columns) and ("start" in values) != ("end" in values):
         raise SpkgmmError("has only one of start and end; give both, or neither for a whole file")
     return values
 
 
-def _is_missing(cell: str) -> bool:
-    return cell in _MISSING or cell.lower() in _MISSING
+def _is_missing(column: str, cell: str) -> bool:
+    is_marked = cell in _MISSING or (cell == "nan" and column in _NEVER_NAN)
+    return is_marked and column not in ("text", "word")
 
 
 def _utterance(root: Path, values: dict[str, str]) -> Utterance:
     if lacking := [name for name in _REQUIRED if name not in values]:
-        raise SpkgmmError(f"has no {' or '.join(lacking)}")
+        raise SpkgmmError(f"has no {' or '.join(lacking)} (NA, NaN, None and `-` count as empty)")
     speaker = values["speaker"]
     if _ROUNDED_NUMBER.fullmatch(speaker):
         raise SpkgmmError(f"a spreadsheet rounded the speaker to {speaker}; format it as text")
@@ -98,7 +108,7 @@ def _utterance(root: Path, values: dict[str, str]) -> Utterance:
         values.get("utt") or _name(speaker, written, start, end),
         start=start,
         end=end,
-        channel=_channel(values.get("channel")),
+        channel=parse_channel(values["channel"]) if "channel" in values else None,
         other={column: value for column, value in values.items() if not field_named(column)},
         **labels(values),
     )
@@ -106,11 +116,11 @@ def _utterance(root: Path, values: dict[str, str]) -> Utterance:
 
 def _name(speaker: str, path: Path, start: float, end: float | None) -> str:
     folders = () if path.is_absolute() else path.parent.parts
-    parts = [part for part in folders if part not in (speaker, "..")]
-    parts.append(path.stem.removeprefix(f"{speaker}-"))
+    words = [folder for folder in folders if folder not in (speaker, "..")]
+    words.append(path.stem.removeprefix(f"{speaker}-"))
     if start or end:
-        parts.append(f"{round(start * 1000):08d}")
-    return "-".join([speaker, *parts])
+        words.append(f"{round(start * 1000):08d}")
+    return "-".join([speaker, *words])
 
 
 def _seconds(values: dict[str, str], name: str) -> float | None:
@@ -126,11 +136,3 @@ def _seconds(values: dict[str, str], name: str) -> float | None:
     if not 0 <= seconds < 1e9:
         raise SpkgmmError(f"the {name} {text!r} is not a number of seconds, such as 12.5")
     return seconds
-
-
-def _channel(text: str | None) -> int | None:
-    if text is None:
-        return None
-    if not re.fullmatch(r"\d{1,4}", text):
-        raise SpkgmmError(f"the channel {text!r} is not a number; count from 0, the left")
-    return int(text)

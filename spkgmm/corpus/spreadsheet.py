@@ -2,9 +2,9 @@
 
 import csv
 from collections.abc import Callable, Iterator
-from itertools import islice
 from pathlib import Path
 
+from spkgmm.corpus.files import AUDIO_SUFFIXES
 from spkgmm.errors import SpkgmmError
 
 _SEPARATORS = ",\t;|"
@@ -17,37 +17,39 @@ def read_rows(path: Path, is_header: Callable[[Row], bool]) -> Iterator[tuple[in
     """The header and the non-blank rows below it, with line numbers; nothing if no header."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            top = list(islice(file, _HEADER_WITHIN_LINES))
-            if found := _find_header(top, is_header):
-                file.seek(0)
-                above, separator = found
-                yield from _rows(path, islice(file, above, None), separator, above)
+            lines = list(file)
     except UnicodeDecodeError as error:
         raise SpkgmmError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"') from error
-    except csv.Error as error:
-        raise SpkgmmError(f'{path} is not a table ({error}); save it as "CSV UTF-8"') from error
-
-
-def _find_header(lines: list[str], is_header: Callable[[Row], bool]) -> tuple[int, str] | None:
-    for index, line in enumerate(lines):
+    for index, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
         for separator in _SEPARATORS:
-            if is_header(next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])):
-                return index, separator
-    return None
+            if is_header(line.split(separator)):
+                return _rows(path, lines, index, separator)
+    return iter(())
 
 
-def _rows(
-    path: Path, lines: Iterator[str], separator: str, above: int
-) -> Iterator[tuple[int, Row]]:
-    # Strict, so that a stray quote is an error and cannot swallow the rows after it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    number = above + 1
-    try:
-        for cells in reader:
-            if any(row := [cell.strip() for cell in cells]):
-                yield number, row
-            number = above + reader.line_num + 1
-    except csv.Error as error:
-        raise SpkgmmError(
-            f"{path} line {number}: {error}; close the quote, or save the file from a spreadsheet"
-        ) from error
+def _rows(path: Path, lines: list[str], first: int, separator: str) -> Iterator[tuple[int, Row]]:
+    while first < len(lines):
+        try:
+            cells, line_count = _quoted_row(lines, first, separator)
+        except csv.Error as error:
+            if separator != "\t":
+                raise SpkgmmError(
+                    f"{path} line {first + 1}: {error}; close the quote, or save the file from a "
+                    "spreadsheet"
+                ) from error
+            # Programs that write tabs seldom quote, so this mark is a part of the text.
+            cells, line_count = lines[first].split(separator), 1
+        if any(row := [cell.strip() for cell in cells]):
+            yield first + 1, row
+        first += line_count
+
+
+def _quoted_row(lines: list[str], first: int, separator: str) -> tuple[Row, int]:
+    """The cells of the row that starts at a line, and how many lines they take."""
+    rest = (lines[index] for index in range(first, len(lines)))
+    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+    cells = next(reader)
+    for cell in (cell.lower() for cell in cells if reader.line_num > 1 and separator in cell):
+        if any(suffix in cell for suffix in AUDIO_SUFFIXES):
+            raise csv.Error("a quotation runs on into the next row")
+    return cells, reader.line_num

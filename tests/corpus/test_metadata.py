@@ -60,6 +60,30 @@ def test_any_text_that_a_spreadsheet_quotes_survives(tmp_path, texts, separator)
     assert [each.text for each in corpus.utterances] == [text.strip() for text in texts]
 
 
+@pytest.mark.parametrize("columns", [(0, 1, 2), (2, 0, 1)])
+def test_quotation_marks_in_a_tsv_are_text(tmp_path, columns):
+    texts = ['"Come in, she said.', "It stuck.", 'Push."', '"Why?" he asked', 'a 5" nail', '"']
+    rows = [("path", "speaker", "text"), *((f"{n}.wav", "a", x) for n, x in enumerate(texts))]
+    lines = ["\t".join(row[column] for column in columns) + "\n" for row in rows]
+    (tmp_path / "meta.tsv").write_text("".join(lines))
+    corpus = read_metadata(tmp_path, tmp_path / "meta.tsv")
+    assert [each.text for each in corpus.utterances] == texts
+
+
+def test_names_and_languages_that_look_like_gaps_are_kept(read):
+    data, problems = read(
+        "path,speaker,lang,sex\n1.wav,Nan,nan,nan\n2.wav,Na,cmn,\n3.wav,Null,nan,"
+    )
+    assert not problems
+    assert set(data.spk2utt) == {"Na", "Nan", "Null"}
+    assert data.tables["utt2lang"]["Nan-1"] == "nan"
+
+
+def test_client_id_is_the_speaker_unless_another_column_is(read):
+    assert read("client_id\tpath\nx1\t1.mp3\n")[0].utt2spk == {"x1-1": "x1"}
+    assert read("client_id,speaker_id,path\nx1,a,1.mp3\n")[0].utt2spk == {"a-1": "a"}
+
+
 def test_own_ids_genders_and_further_columns_are_kept(read):
     data, _ = read("utt,file,speaker,sex,Mic type\nu1,1.wav,a,Female,head set\nu2,2.wav,b,M,\n")
     assert data.utt2spk == {"u1": "a", "u2": "b"}
@@ -99,6 +123,7 @@ def test_every_bad_row_is_listed(read):
         ("path,file,speaker\n", "utf-8", "path and file both mean audio"),
         ("path,speaker,dur\n", "utf-8", "rename that column"),
         ('path,speaker,text\n1.wav,a,"open\n2.wav,b,x\n', "utf-8", "line 2: .*close the quote"),
+        ('path,speaker,text\n1.wav,a,"open\n2.wav,b,shut"\n', "utf-8", "line 2: .*runs on"),
     ],
 )
 def test_unreadable_tables_name_the_cause(read, text, encoding, message):
