@@ -54,6 +54,18 @@ def scratch_file(stack: ExitStack) -> IO[bytes]:
     return stack.enter_context(tempfile.TemporaryFile())
 
 
+def enter_entry(archive: IO[bytes]) -> int:
+    """Move from the start of an archive's entry to the audio file in it, and return its size."""
+    head = archive.read(CHUNK.size)
+    archive.seek(-len(head), os.SEEK_CUR)
+    if len(head) == CHUNK.size and head.startswith(b"RIFF"):
+        return CHUNK.size + int(CHUNK.unpack(head)[1])
+    if len(head) == CHUNK.size and head.startswith(SOUNDFILE_TAG):
+        size_bytes = archive.read(len(SOUNDFILE_TAG) + 1)[-1]
+        return int.from_bytes(archive.read(size_bytes), "little")
+    raise SpkgmmError("no audio at that offset; write wav.scp with its archive")
+
+
 def _open(source: Encoded, stack: ExitStack) -> Opened:
     if isinstance(source, bytes | bytearray | memoryview):
         return _copy(io.BytesIO(source), stack)
@@ -66,7 +78,7 @@ def _open(source: Encoded, stack: ExitStack) -> Opened:
             return _copy(stream, stack)._replace(is_piped=True)
     if isinstance(source, str) and streams.split_offset(source)[1] is not None:
         with streams.open_input(source) as stream:
-            return _copy_entry(stream, stack)
+            return _copy(stream, stack, limit=enter_entry(stream))
     try:
         file = stack.enter_context(open(source, "rb", buffering=0))  # noqa: PTH123, SIM115
     except (OSError, ValueError) as error:
@@ -78,20 +90,8 @@ def _open(source: Encoded, stack: ExitStack) -> Opened:
     return Opened(file, status.st_size)
 
 
-def _copy_entry(archive: IO[bytes], stack: ExitStack) -> Opened:
-    head = archive.read(len(SOUNDFILE_TAG) + 1)
-    if head[:-1] == SOUNDFILE_TAG:
-        size = int.from_bytes(archive.read(head[-1]), "little")
-        return _copy(archive, stack, limit=size)
-    head += archive.read(CHUNK.size - len(head))
-    if len(head) < CHUNK.size or not head.startswith(b"RIFF"):
-        raise SpkgmmError("no audio at that offset; write wav.scp with its archive")
-    return _copy(archive, stack, head, limit=CHUNK.unpack(head)[1])
-
-
-def _copy(stream: IO[bytes], stack: ExitStack, head: bytes = b"", limit: int = 1 << 62) -> Opened:
+def _copy(stream: IO[bytes], stack: ExitStack, limit: int = 1 << 62) -> Opened:
     copy = scratch_file(stack)
-    copy.write(head)
     while block := stream.read(min(limit, COPY_BYTES)):
         limit -= copy.write(block)
     copy.flush()

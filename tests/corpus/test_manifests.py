@@ -8,6 +8,8 @@ from corpus_trees import PATTERN, bilingual_tree, noise, prepared, write_audio
 from support import spkgmm
 
 from spkgmm.audio.reading import read_audio
+from spkgmm.corpus.manifests import storage
+from spkgmm.corpus.manifests.ingest import from_manifests
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
 from spkgmm.steps.manifests import export_lhotse, import_lhotse, read_manifests
@@ -129,6 +131,49 @@ def test_prepare_reads_cuts(lhotse, tmp_path):
     assert "1 speaker" in prepare(*read_manifests(tmp_path / "cuts.jsonl"), tmp_path / "data")
     tables = DataDir.read(tmp_path / "data").tables
     assert (tables["segments"], tables["utt2session"]) == ({"u": "r 1.25 2.25"}, {"u": "s9"})
+
+
+def whole_cut(lhotse, path, seconds=3):
+    cut = lhotse.Recording.from_file(write_audio(path, noise(path.name, seconds))).to_cut()
+    cut.supervisions = [lhotse.SupervisionSegment(cut.id, cut.id, 0, seconds, speaker=cut.id)]
+    return cut
+
+
+def test_an_utterance_stays_within_its_cut(lhotse, tmp_path):
+    trimmed = whole_cut(lhotse, tmp_path / "a.wav").truncate(offset=0.5, duration=1)
+    windows = whole_cut(lhotse, tmp_path / "b.wav").cut_into_windows(2)
+    lhotse.CutSet.from_cuts([trimmed, *windows]).to_file(tmp_path / "cuts.jsonl")
+    data, _ = read_manifests(tmp_path / "cuts.jsonl")
+    spans = sorted((each.recording, each.start, each.end) for each in data.segments().values())
+    assert spans == [("a", 0.5, 1.5), ("b", 0, 2), ("b", 2, 3)]
+
+
+@pytest.mark.parametrize("name", ["an4_{kind}_{split}.jsonl.gz", "{split}_{kind}.000.jsonl"])
+@pytest.mark.parametrize("as_cuts", [False, True])
+def test_splits_in_one_folder_stay_apart(lhotse, tmp_path, name, as_cuts, caplog):
+    for speaker, split in {"a": "train-clean", "b": "test"}.items():
+        cuts = lhotse.CutSet.from_cuts([whole_cut(lhotse, tmp_path / f"{speaker}.wav")])
+        apart = dict(zip(("recordings", "supervisions"), cuts.decompose(), strict=False))
+        for kind, items in ({"cuts": cuts} if as_cuts else apart).items():
+            items.to_file(tmp_path / name.format(kind=kind, split=split))
+    assert read_manifests(tmp_path)[0].tables["utt2split"] == {"a": "train-clean", "b": "test"}
+    assert "test, train-clean" in caplog.text
+
+
+@pytest.mark.parametrize(("channel", "expected"), [(None, "0.wav"), (1, "1.wav")])
+def test_a_file_for_each_microphone(lhotse, tmp_path, channel, expected):
+    sources = [lhotse.AudioSource("file", [n], str(tmp_path / f"{n}.wav")) for n in (0, 1)]
+    said = lhotse.SupervisionSegment("u", "room", 0, 1, [0, 1], speaker="a")
+    folder = save(
+        lhotse, tmp_path / "in", [lhotse.Recording("room", sources, 8000, 8000, 1)], [said]
+    )
+    manifests = storage.load(storage.manifest_files(folder))
+    data, problems = from_manifests(manifests, allow_commands=False, channel=channel)
+    assert not problems
+    assert (data.segments()["u"].source, data.segments()["u"].channel) == (
+        str(tmp_path / expected),
+        None,
+    )
 
 
 def one_utterance(lhotse, folder, kind="file", source="r.wav", **fields):

@@ -1,5 +1,8 @@
 """Lhotse cuts: made so that Lhotse can load our features, and taken apart on import."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 from spkgmm.corpus.manifests.storage import Item, Manifests
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
@@ -47,22 +50,50 @@ def feature_cuts(
 
 def without_cuts(manifests: Manifests) -> Manifests:
     """Move the cuts' recordings and supervisions to the top, with times from the recording."""
-    recordings, supervisions = list(manifests.recordings), list(manifests.supervisions)
+    if not manifests.cuts:
+        return manifests
+    supervisions: list[Item] = []
     for cut in manifests.cuts:
         if "recording" not in cut:
             raise SpkgmmError(
                 f"the cut {cut['id']} is mixed, padded or has no recording; "
                 "write its audio out with Lhotse's `save_audios`"
             )
-        recordings.append(cut["recording"])
-        for supervision in cut["supervisions"]:
-            moved = {
+        supervisions += _within(cut)
+    places = {(each["id"], *_place(each)) for each in supervisions}
+    uses = Counter(name for name, *_ in places)
+    return Manifests(
+        [cut["recording"] for cut in manifests.cuts],
+        [_renamed(each) if uses[each["id"]] > 1 else each for each in supervisions],
+        extras=manifests.extras,
+    )
+
+
+def _within(cut: Item) -> Iterator[Item]:
+    """A cut's supervisions, which may stick out of it, trimmed to its times and channel."""
+    for supervision in cut["supervisions"]:
+        start = max(supervision["start"], 0)
+        end = min(supervision["start"] + supervision["duration"], cut["duration"])
+        if round(end - start, 8) > 0:
+            yield supervision | {
                 "recording_id": cut["recording"]["id"],
-                "start": round(cut["start"] + supervision["start"], 8),
+                "start": round(cut["start"] + start, 8),
+                "duration": round(end - start, 8),
+                "channel": (cut if cut["type"] == "MonoCut" else supervision)["channel"],
                 "custom": cut.get("custom", {}) | supervision.get("custom", {}),
             }
-            supervisions.append(supervision | moved)
-    return Manifests(recordings, supervisions, extras=manifests.extras)
+
+
+def _place(supervision: Item) -> tuple[str, ...]:
+    return tuple(str(supervision[name]) for name in ("start", "duration", "channel"))
+
+
+def _renamed(supervision: Item) -> Item:
+    """For a supervision that several cuts share out between them."""
+    start, channel = round(supervision["start"] * 1000), supervision["channel"]
+    end = start + round(supervision["duration"] * 1000)
+    side = f"-{channel}" if isinstance(channel, int) and channel else ""
+    return supervision | {"id": f"{supervision['id']}-{start:08d}-{end:08d}{side}"}
 
 
 def _frame_shift(data: DataDir) -> float:

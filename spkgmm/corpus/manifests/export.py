@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spkgmm import parallel
 from spkgmm.audio import reading as audio
+from spkgmm.audio.source import enter_entry
 from spkgmm.corpus.manifests import labels
 from spkgmm.corpus.manifests.cuts import feature_cuts
 from spkgmm.corpus.manifests.storage import Item, Manifests
@@ -70,12 +71,15 @@ def _source(entry: str) -> Item:
     path = str(Path(name).absolute())
     if offset is None:
         return {"type": "file", "source": path}
-    return {"type": "command", "source": f"tail -c +{offset + 1} {shlex.quote(path)}"}
+    with streams.open_input(entry) as archive:
+        size = enter_entry(archive)
+        command = f"tail -c +{archive.tell() + 1} {shlex.quote(path)} | head -c {size}"
+    return {"type": "command", "source": command}
 
 
 def _placement(segment: Segment, recording: Item) -> Item:
     end = min(segment.end or recording["duration"], recording["duration"])
-    channels = recording["channel_ids"] if segment.channel is None else [segment.channel]
+    channels = [segment.channel] if isinstance(segment.channel, int) else recording["channel_ids"]
     return {
         "recording_id": recording["id"],
         "start": segment.start,

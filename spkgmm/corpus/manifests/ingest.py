@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from spkgmm.audio.channels import Channel
 from spkgmm.corpus import ids
 from spkgmm.corpus.listing import spk2gender
 from spkgmm.corpus.manifests import labels
@@ -23,9 +24,15 @@ log = logging.getLogger(__name__)
 _FILE_NAME = re.compile(r"[^./\0][^/\0]*")
 
 
-def from_manifests(manifests: Manifests, *, allow_commands: bool) -> tuple[DataDir, list[str]]:
+def from_manifests(
+    manifests: Manifests, *, allow_commands: bool, channel: Channel | None = None
+) -> tuple[DataDir, list[str]]:
     """The tables of the usable supervisions, and what is wrong with the rest. Reads no audio."""
-    clips, problems = _usable_clips(without_cuts(manifests), allow_commands)
+    clips, problems = _usable_clips(without_cuts(manifests), allow_commands, channel)
+    if any(clip.has_other_microphones for clip in clips):
+        log.warning(
+            "took the first microphone's file; `prepare --manifests --channel N` takes another"
+        )
     speakers = ids.speaker_ids([str(clip.supervision["speaker"]) for clip in clips])
     keys = ids.utterance_ids([str(clip.supervision["id"]) for clip in clips], speakers)
     by_id = dict(zip(keys, clips, strict=True))
@@ -44,9 +51,11 @@ def from_manifests(manifests: Manifests, *, allow_commands: bool) -> tuple[DataD
     return DataDir(tables, extras=manifests.extras), problems
 
 
-def _usable_clips(manifests: Manifests, allow_commands: bool) -> tuple[list[Clip], list[str]]:
+def _usable_clips(
+    manifests: Manifests, allow_commands: bool, channel: Channel | None
+) -> tuple[list[Clip], list[str]]:
     recordings = _by_id(manifests.recordings)
-    supervisions = _by_id(manifests.supervisions)
+    supervisions = _by_id(_on_channel(each, channel) for each in manifests.supervisions)
     if unused := recordings.keys() - {each["recording_id"] for each in supervisions.values()}:
         log.warning("left out recordings that have no supervision: %s", examples(sorted(unused)))
 
@@ -65,11 +74,20 @@ def _usable_clips(manifests: Manifests, allow_commands: bool) -> tuple[list[Clip
     return clips, problems
 
 
+def _on_channel(supervision: Item, channel: Channel | None) -> Item:
+    if channel == "mix":
+        return supervision | {"custom": supervision.get("custom", {}) | labels.MIXED}
+    return supervision if channel is None else supervision | {"channel": channel}
+
+
 def _by_id(items: Iterable[Item]) -> dict[str, Item]:
     by_id: dict[str, Item] = {}
     for item in items:
         if by_id.setdefault(item["id"], item) != item:
-            raise SpkgmmError(f"two different items have the id {item['id']}; rename one")
+            raise SpkgmmError(
+                f"two different items have the id {item['id']}; rename one, or if two splits "
+                "overlap, move one to another folder"
+            )
     return by_id
 
 

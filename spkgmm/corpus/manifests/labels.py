@@ -15,6 +15,7 @@ from spkgmm.datadir.segments import CHANNELS
 
 SUPERVISION_REST = "utt2lhotse"
 RECORDING_REST = "reco2lhotse"
+MIXED = {"audio_channel": "mix"}  # in `custom`, as Lhotse can only list channels
 
 _CARRIED = "kaldi"
 _FIELDS = {"speaker": "utt2spk", "language": "utt2lang", "text": "text", "gender": "spk2gender"}
@@ -27,6 +28,9 @@ _STRUCTURAL = {
 def supervision_labels(data: DataDir) -> dict[str, Item]:
     """For each utterance, the fields of its supervision that do not place it in the audio."""
     labels: dict[str, Item] = {key: {"id": key, "custom": {}} for key in data.utterances}
+    for key, channel in data.tables.get(CHANNELS, {}).items():
+        if channel == "mix" and key in labels:
+            labels[key]["custom"] |= MIXED
     fields = {table: name for name, table in _FIELDS.items()}
     for name in sorted(data.tables.keys() - _STRUCTURAL):
         table, scope = data.tables[name], data.scope(name)

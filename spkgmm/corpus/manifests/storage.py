@@ -1,7 +1,9 @@
 """Manifests on disk, read, validated and written by Lhotse. Importing Lhotse imports torch."""
 
 import json
+import logging
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,10 +12,12 @@ from typing import Any
 
 from spkgmm.errors import SpkgmmError
 
+log = logging.getLogger(__name__)
+
 Item = dict[str, Any]
 
 _EXTRAS = "extras.json"
-_MANIFEST_NAME = re.compile(r"[^.].*\.(jsonl?|yaml)(\.gz)?")
+_FORMAT = re.compile(r"(\.\d+)?\.(jsonl?|yaml)(\.gz)?$")  # after a shard's number
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ def manifest_files(source: Path) -> list[Path]:
     source = source.absolute()  # Lhotse would run a relative name that starts with `pipe:`
     if source.is_file():
         return [source]
-    files = sorted(file for file in source.iterdir() if _MANIFEST_NAME.fullmatch(file.name))
+    files = sorted(file for file in source.glob("[!.]*") if _FORMAT.search(file.name))
     plain = [file for file in files if re.search("recording|supervision", file.name)]
     if chosen := plain or [file for file in files if "cut" in file.name]:
         return chosen + [file for file in files if file.name == _EXTRAS]
@@ -50,14 +54,33 @@ def load(files: list[Path]) -> Manifests:
         lhotse.SupervisionSet: manifests.supervisions,
         lhotse.CutSet: manifests.cuts,
     }
+    splits = _splits([file for file in files if not re.search("recording|^extras", file.name)])
     for file in files:
         with _blaming(f"{file} is not a manifest of recordings, supervisions or cuts"):
             if file.name == _EXTRAS:
                 manifests.extras.update(json.loads(file.read_text(encoding="utf-8-sig")))
             else:
                 loaded = lhotse.load_manifest(file)
-                lists[type(loaded)].extend(loaded.to_dicts())
+                items = loaded.to_dicts()
+                if file in splits:
+                    label = {"split": splits[file]}
+                    items = (item | {"custom": label | item.get("custom", {})} for item in items)
+                lists[type(loaded)].extend(items)
     return manifests
+
+
+def _splits(files: list[Path]) -> dict[Path, str]:
+    """What tells the files apart, as `train` does in `an4_cuts_train.jsonl.gz`, if anything."""
+    words = {file: _FORMAT.sub("", file.name).replace(".", "_").split("_") for file in files}
+    everywhere = Counter(word for name in words.values() for word in set(name))
+    splits = {
+        file: "_".join(word for word in name if everywhere[word] < len(files)) or "other"
+        for file, name in words.items()
+    }
+    if len(names := sorted(set(splits.values()))) < 2:
+        return {}
+    log.warning("read the splits %s together; utt2split tells them apart", ", ".join(names))
+    return splits
 
 
 def save(folder: Path, manifests: Manifests) -> None:
