@@ -16,7 +16,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
 
     parser = commands.add("get-corpus", get_corpus, jobs=True)
-    names = [*catalogue.SYNTHETIC_PAIRS, *catalogue.DOWNLOADS]
+    names = [*catalogue.SYNTHETIC_PAIRS, *catalogue.RELEASES]
     parser.add_argument("name", metavar="NAME", help=", ".join(names))
     parser.add_argument("corpus", type=Path, metavar="CORPUS_DIR", help="the folder to write")
     parser.add_argument("--url", help="download from this mirror, which may be a file:// URL")

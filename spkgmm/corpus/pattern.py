@@ -33,33 +33,33 @@ def read_pattern(root: Path, pattern: str) -> Corpus:
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
-    parts, seen = [], set()
-    for piece in re.split(r"(\{[^{}]*\}|\*\*/|\*)", pattern.removeprefix("./")):
-        if piece.startswith("{") and piece.endswith("}"):
-            name = _field(piece)
-            parts.append(f"(?P={name})" if name in seen else f"(?P<{name}>[^/]+?)")
+    expressions, seen = [], set()
+    for token in re.split(r"(\{[^{}]*\}|\*\*/|\*)", pattern.removeprefix("./")):
+        if token.startswith("{") and token.endswith("}"):
+            name = _field(token)
+            expressions.append(f"(?P={name})" if name in seen else f"(?P<{name}>[^/]+?)")
             seen.add(name)
         else:
-            parts.append(_WILDCARDS.get(piece) or re.escape(piece))
+            expressions.append(_WILDCARDS.get(token) or re.escape(token))
     if "speaker" not in seen:
         raise SpkgmmError(f"the pattern {pattern} has no {{speaker}}; add it where the id is")
-    return re.compile("".join(parts), re.IGNORECASE)
+    return re.compile("".join(expressions), re.IGNORECASE)
 
 
-def _field(piece: str) -> str:
-    name = field_named(piece)
+def _field(token: str) -> str:
+    name = field_named(token)
     if name is None or name not in FIELDS:
         known = ", ".join(f"{{{name}}}" for name in FIELDS)
-        raise SpkgmmError(f"the pattern has an unknown field {piece}; use {known}, * or **/")
+        raise SpkgmmError(f"the pattern has an unknown field {token}; use {known}, * or **/")
     return name
 
 
 def _utterance(file: Path, match: re.Match[str]) -> Utterance:
     speaker, speaker_group = match["speaker"], match.re.groupindex["speaker"]
     rest = [
-        part.strip("/").replace("/", "-")
-        for group, part in enumerate(match.groups(), 1)
-        if part and group != speaker_group and part != file.suffix[1:]
+        text.strip("/").replace("/", "-")
+        for group, text in enumerate(match.groups(), 1)
+        if text and group != speaker_group and text != file.suffix[1:]
     ]
     name = "-".join(rest).removeprefix(f"{speaker}-") or file.stem
     return Utterance(file, speaker, f"{speaker}-{name}", **labels(match.groupdict()))

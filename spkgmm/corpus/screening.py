@@ -8,12 +8,12 @@ import numpy as np
 
 from spkgmm import parallel
 from spkgmm.audio import reading as audio
+from spkgmm.audio.samples import in_blocks
 from spkgmm.datadir.directory import DataDir, Segment
 from spkgmm.errors import SpkgmmError
 from spkgmm.features.framing import Signal
 
 DIGEST_TABLE = "utt2audio"
-_BLOCK = 1 << 20
 _SILENT_RANGE = 8  # of 65,536 steps: room for dither, and far below any speech
 _FULL_SCALE = 32600
 _CLIPPED_SHARE = 0.001
@@ -35,7 +35,7 @@ class Finding:
 
 def screen(data: DataDir) -> tuple[dict[str, Finding], dict[str, str]]:
     """The findings for the readable utterances, and why each of the others is not."""
-    by_audio: dict[tuple[str, int | None], _Recording] = defaultdict(dict)
+    by_audio: dict[tuple[str, object], _Recording] = defaultdict(dict)
     for utterance, segment in data.segments().items():
         by_audio[segment.source, segment.channel][utterance] = segment
     recordings = list(by_audio.values())
@@ -74,13 +74,12 @@ def _screen_recordings(recordings: list[_Recording]) -> dict[str, Finding | str]
 
 def _screen_recording(segments: _Recording) -> dict[str, Finding | str]:
     first = next(iter(segments.values()))
-    rate = audio.audio_info(first.source).rate
     results: dict[str, Finding | str] = {}
-    with audio.open_audio(first.source, rate=rate, channel=first.channel) as signal:
+    with audio.open_audio(first.source, channel=first.channel) as signal:
         for utterance, segment in segments.items():
             try:
-                cut = audio.cut(signal, rate, segment.start, segment.end)
-                results[utterance] = _examine(cut, rate)
+                cut = audio.cut(signal, signal.rate, segment.start, segment.end)
+                results[utterance] = _examine(cut, signal.rate)
             except SpkgmmError as error:
                 results[utterance] = f"{segment.source}: {error}"
     return results
@@ -91,11 +90,12 @@ def _examine(signal: Signal, rate: int) -> Finding:
         raise SpkgmmError("holds no samples")
     digest = hashlib.blake2b(digest_size=10)
     lowest, highest, at_full_scale = np.inf, -np.inf, 0
-    for first in range(0, len(signal), _BLOCK):
-        block = signal[first : first + _BLOCK]
-        digest.update(np.rint(block).clip(-32768, 32767).astype("<i2").tobytes())
+    for block in in_blocks(signal):
         lowest, highest = min(lowest, block.min()), max(highest, block.max())
-        at_full_scale += int(np.count_nonzero(np.abs(block) >= _FULL_SCALE))
+        if max(-lowest, highest) >= _FULL_SCALE:
+            at_full_scale += int(np.count_nonzero(np.abs(block) >= _FULL_SCALE))
+            block = block.clip(-32768, 32767)
+        digest.update(np.rint(block).astype("<i2").data)
     return Finding(
         seconds=len(signal) / rate,
         digest=digest.hexdigest(),

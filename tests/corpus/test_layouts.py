@@ -3,6 +3,7 @@ import pytest
 from corpus_trees import noise, prepared, tree, write_audio
 from praatio import textgrid
 
+from spkgmm.corpus.catalogue import LAYOUTS
 from spkgmm.errors import SpkgmmError
 
 
@@ -56,9 +57,9 @@ def test_spice_cuts_the_participants_channel(tmp_path):
     write_interview(tmp_path / "c", "VM21B_English2_20200131", participant)
     data = prepared(tmp_path / "c", layout="spice")
     assert rows(data, "utt2lang", "utt2style", "text", "utt2dur") == {
-        "VF19A-yue-00000500": ("yue", "sentences", "早晨", "1.5"),
+        "VF19A-yue-00000500": ("yue", "sentence", "早晨", "1.5"),
         "VF19A-yue-00004500": ("yue", "interview", 'a "b"', "1.25"),
-        "VM21B-eng-00000500": ("eng", "sentences", "早晨", "1.5"),
+        "VM21B-eng-00000500": ("eng", "sentence", "早晨", "1.5"),
         "VM21B-eng-00004500": ("eng", "interview", 'a "b"', "1.25"),
     }
     assert data.tables["spk2gender"] == {"VF19A": "f", "VM21B": "m"}
@@ -74,11 +75,11 @@ def test_spice_lists_missing_and_damaged_textgrids(tmp_path):
 
 
 def parliament(root, spoken):
-    """Four clips in two sessions for each (speaker, language), listed twice as in the release."""
+    """Four clips in four folders of two days for each (speaker, language), each listed twice."""
     lines = ["path\tlanguage\tspeaker_id\tPRR\tlength\tsentence"]
     for speaker, language in spoken:
         for clip in range(4):
-            session = f"12-077_2022021{clip % 2}_01"
+            session = f"12-077_2022021{clip % 2}_0{clip}"
             path = f"{session}/{session}_{len(lines)}.04_{len(lines) + 5}.24.mp3"
             write_audio(root / "audio/train_0" / path)
             lines.append(f'{path}\t{language}\t{speaker}\t99.0\t5.2\t"egun on')
@@ -94,9 +95,7 @@ def test_basque_parliament_keeps_the_bilingual_speakers(tmp_path):
     data = prepared(root, layout="basque_parliament")
     assert {speaker: len(keys) for speaker, keys in data.spk2utt.items()} == {"1": 8, "13": 8}
     assert set(rows(data, "utt2lang", "utt2session", "text").values()) == {
-        (language, f"12-077_2022021{day}_01", '"egun on')
-        for language in ("eus", "spa")
-        for day in (0, 1)
+        (language, f"2022021{day}", '"egun on') for language in ("eus", "spa") for day in (0, 1)
     }
     assert "2 of 3 speakers" in data.extras["notes"]
     assert "too few" in data.extras["notes"]
@@ -107,7 +106,27 @@ def test_basque_parliament_without_bilingual_speakers(tmp_path):
         prepared(parliament(tmp_path / "c", [(1, "eu"), (2, "es")]), layout="basque_parliament")
 
 
-@pytest.mark.parametrize("layout", ["dspspeech20", "emime", "spice", "basque_parliament"])
+def test_librispeech_has_a_session_for_each_chapter(tmp_path):
+    names = ["dev-clean/84/121123/84-121123-0000", "dev-clean/84/121550/84-121550-0000"]
+    names += ["dev-clean-2/84/121550/84-121550-0000", "test-clean/61/70968/61-70968-0001"]
+    root = tree(tmp_path / "c", *(f"LibriSpeech/{name}.flac" for name in names))
+    (root / "LibriSpeech/SPEAKERS.TXT").write_text(
+        ";ID  |SEX| SUBSET\n61   | M | test | 8.08 | |A|B\n84 | F | dev | 8 | C\n"
+    )
+    (root / "LibriSpeech/test-clean/61/70968/61-70968.trans.txt").write_text(
+        "61-70968-0001 HELLO\n"
+    )
+    data = prepared(root, layout="librispeech")
+    assert rows(data, "utt2spk", "utt2session", "text") == {
+        "61-70968-0001": ("61", "70968", "HELLO"),
+        "84-121123-0000": ("84", "121123", ""),
+        "84-121550-0000": ("84", "121550", ""),
+    }
+    assert data.tables["spk2gender"] == {"61": "m", "84": "f"}
+    assert data.tables["utt2subset"]["61-70968-0001"] == "test-clean"
+
+
+@pytest.mark.parametrize("layout", sorted(set(LAYOUTS) - {"synthetic"}))
 def test_the_wrong_folder_is_named(tmp_path, layout):
     with pytest.raises(SpkgmmError, match="elsewhere"):
         prepared(tree(tmp_path / "elsewhere", "song.wav"), layout=layout)

@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,7 +34,7 @@ def read(root: Path) -> Corpus:
         file, row = clips[name], rows[name]
         speaker, language = row["speaker_id"], _LANGUAGES.get(row["language"])
         if language and speaker != _UNKNOWN_SPEAKER:
-            key, session = f"{speaker}-{file.stem}", file.parent.name
+            key, session = f"{speaker}-{file.stem}", _date(file.parent.name)
             spoken[speaker, language].append(
                 Utterance(file, speaker, key, language, session, text=row["sentence"])
             )
@@ -47,6 +48,11 @@ def read(root: Path) -> Corpus:
 
 def _clip_name(path: Path) -> str:
     return f"{path.parent.name}/{path.stem}"
+
+
+def _date(folder: str) -> str:
+    """One day's sitting fills several folders, such as 12-077_20220211_01 and _02."""
+    return date[0] if (date := re.search(r"\d{8}", folder)) else folder
 
 
 def _rows(folder: Path) -> Iterator[dict[str, str]]:

@@ -60,7 +60,7 @@ def _utterances(file: Path, name: re.Match[str], tiers: dict[str, Any]) -> Itera
             speaker,
             f"{speaker}-{language}-{round(start * 1000):08d}",
             language=language,
-            style=next(tasks, "other"),
+            style=next(tasks, "other").lower().replace("sentences", "sentence"),
             text=text,
             gender=name["gender"].lower(),
             start=start,
