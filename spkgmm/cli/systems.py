@@ -23,6 +23,7 @@ def register(commands: Commands) -> None:
     _add_settings(parser)
     parser.add_argument("--ubm", metavar="FILE", help="use this Kaldi GMM as the UBM")
     parser.add_argument(
+        "--ubm-iterations",
         "--ubm-passes",
         type=positive_int,
         default=0,
@@ -63,7 +64,7 @@ def train(args: argparse.Namespace) -> None:
         settings=dict(args.set),
         kaldi_feats=args.kaldi_feats,
         ubm=args.ubm,
-        ubm_passes=args.ubm_passes,
+        ubm_passes=args.ubm_iterations,
         channel=args.channel,
         skip_bad=args.skip_bad,
     )
@@ -107,7 +108,7 @@ def show_system(args: argparse.Namespace) -> None:
 def _check_kaldi_feats(args: argparse.Namespace) -> None:
     from spkgmm.systems.store import load_system
 
-    if args.kaldi_feats and not load_system(args.system).config.front_ends[0].table:
+    if args.kaldi_feats and not load_system(args.system).config.tables:
         raise SpkgmmError(
             f"{args.system} was trained on audio, so Kaldi's features do not belong with it; "
             "leave out --kaldi-feats, or train with it too"

@@ -13,6 +13,8 @@ import numpy as np
 from spkgmm.arrays import Floats
 from spkgmm.artifacts.faults import Faults
 from spkgmm.errors import SpkgmmError
+from spkgmm.systems.analysis import Utterance
+from spkgmm.systems.augmentation import Variant
 
 _INDEX_FILE = "index.json"
 _BLOCK_FRAMES = 8192
@@ -31,43 +33,41 @@ class Span(NamedTuple):
         return self.offset + 4 * self.rows * self.columns
 
 
-class Piece(NamedTuple):
-    """An utterance, a part of one or an augmented copy, with its frames for each stream."""
+class StoredSegment(NamedTuple):
+    """An utterance, a segment of one or an augmented copy, with its frames for each stream."""
 
     utt: str
-    part: int
-    speed: float
-    degraded: bool
+    number: int
+    variant: Variant
     spans: Sequence[Span]
-
-    @property
-    def frame_count(self) -> int:
-        return self.spans[0].rows
+    speech_frames: int
+    speech_seconds: float
+    digest: int
 
 
 @dataclass(frozen=True)
 class FrameStore:
-    """Pieces by key. A whole utterance's key is its id."""
+    """Segments by key. A whole utterance's key is its id."""
 
     folder: Path
-    pieces: dict[str, Piece]
+    segments: dict[str, StoredSegment]
     skipped: Faults = field(default_factory=dict)
 
     @classmethod
     def open(cls, folder: Path) -> "FrameStore":
         rows, skipped = json.loads((folder / _INDEX_FILE).read_bytes())
-        pieces = {
-            key: Piece._make([*row[:-1], list(map(Span._make, row[-1]))])
-            for key, row in rows.items()
+        segments = {
+            key: StoredSegment(utt, number, Variant(*variant), list(map(Span._make, spans)), *rest)
+            for key, (utt, number, variant, spans, *rest) in rows.items()
         }
-        return cls(folder.absolute(), pieces, skipped)
+        return cls(folder.absolute(), segments, skipped)
 
     def save(self) -> None:
-        (self.folder / _INDEX_FILE).write_text(json.dumps([self.pieces, self.skipped]))
+        (self.folder / _INDEX_FILE).write_text(json.dumps([self.segments, self.skipped]))
 
     @cached_property
     def frame_counts(self) -> dict[str, int]:
-        return {key: piece.frame_count for key, piece in self.pieces.items()}
+        return {key: segment.speech_frames for key, segment in self.segments.items()}
 
     @property
     def total_frames(self) -> int:
@@ -75,33 +75,39 @@ class FrameStore:
 
     @property
     def dims(self) -> tuple[int, ...]:
-        return tuple(span.columns for span in next(iter(self.pieces.values())).spans)
+        return tuple(span.columns for span in next(iter(self.segments.values())).spans)
 
     def subset(self, keys: Iterable[str]) -> "FrameStore":
-        return replace(self, pieces={key: self.pieces[key] for key in keys}, skipped={})
+        return replace(self, segments={key: self.segments[key] for key in keys}, skipped={})
 
     def split(self, frames: int) -> list["FrameStore"]:
-        """Consecutive parts of about this many frames."""
+        """Consecutive batches of about this many frames."""
         before = np.cumsum([0, *self.frame_counts.values()])[:-1]
-        parts: dict[int, list[str]] = {}
-        for key, part in zip(self.pieces, (before // frames).tolist(), strict=True):
-            parts.setdefault(part, []).append(key)
-        return [self.subset(keys) for keys in parts.values()]
+        batches: dict[int, list[str]] = {}
+        for key, batch in zip(self.segments, (before // frames).tolist(), strict=True):
+            batches.setdefault(batch, []).append(key)
+        return [self.subset(keys) for keys in batches.values()]
 
-    def read(self, keys: Iterable[str]) -> list[list[Floats]]:
-        """The frames of each piece, for each stream."""
+    def read(self, keys: Iterable[str]) -> list[Utterance]:
         keys = list(keys)
         streams = [list(self.stream(keys, index)) for index in range(len(self.dims))]
-        return [list(each) for each in zip(*streams, strict=True)]
+        return [
+            Utterance(frames, each.speech_frames, each.speech_seconds, each.digest)
+            for each, *frames in zip(map(self.segments.__getitem__, keys), *streams, strict=True)
+        ]
+
+    @property
+    def pieces(self) -> dict[str, StoredSegment]:  # TRANSITION
+        return self.segments
 
     def stream(self, keys: Iterable[str], stream: int) -> Iterator[Floats]:
-        """One stream's frames for each piece."""
-        return self._read(self.pieces[key].spans[stream] for key in keys)
+        """One stream's frames for each segment."""
+        return self._read(self.segments[key].spans[stream] for key in keys)
 
     def blocks(self, stream: int) -> Iterator[Floats]:
-        """All of one stream's frames, with neighbouring pieces read together."""
+        """All of one stream's frames, with neighbouring segments read together."""
         joined: list[Span] = []
-        for span in (piece.spans[stream] for piece in self.pieces.values()):
+        for span in (segment.spans[stream] for segment in self.segments.values()):
             if (
                 joined
                 and (last := joined[-1]).rows < _BLOCK_FRAMES

@@ -1,8 +1,9 @@
-"""Where each utterance's tracks come from, an archive or its audio, and reading them."""
+"""Where each utterance's features come from, an archive or its audio, and reading them."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -10,17 +11,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from spkgmm.arrays import Floats
-from spkgmm.audio.reading import cut, open_audio
+from spkgmm.audio.channels import Channel
+from spkgmm.audio.reading import Audio, cut, open_signals
 from spkgmm.datadir.directory import DataDir, Segment
 from spkgmm.datadir.segments import CHANNELS
 from spkgmm.errors import SpkgmmError
 from spkgmm.features.framing import Signal
-from spkgmm.features.options import MfccOptions
 from spkgmm.frames.stamps import Stamper
 from spkgmm.kaldi import streams
 from spkgmm.kaldi.archives import ArrayReader
 from spkgmm.kaldi.streams import split_range
-from spkgmm.systems.tracks import ForeignTrack, Track, complete
+from spkgmm.systems.extractors import Extractor, ForeignTable, RawFeatures, rates_of
 
 _BYTES_PER_SECOND = 16000
 _UNKNOWN_SECONDS = 10.0
@@ -31,11 +32,11 @@ _BATCHES_WANTED = 32
 class Source(NamedTuple):
     utt: str
     audio: Segment | None
-    stored: dict[Track, str]  # scp entries
+    stored: dict[Extractor, str]  # scp entries
     seconds: float  # a rough guess, for sharing out the work
 
 
-def read_data(folder: Path, channel: int | None) -> DataDir:
+def read_data(folder: Path, channel: Channel | None) -> DataDir:
     """Read a data directory, choosing `channel` for the utterances that name none."""
     data = DataDir.read(folder)
     if channel is None:
@@ -45,21 +46,25 @@ def read_data(folder: Path, channel: int | None) -> DataDir:
 
 
 def find_sources(
-    data: DataDir, tracks: Sequence[Track], stamper: Stamper | None = None
+    data: DataDir, extractors: Sequence[Extractor], stamper: Stamper | None = None
 ) -> list[Source]:
     """One source for each utterance, in order. Nothing is read yet."""
     stamper = stamper or Stamper()
-    audio = {} if all(isinstance(track, ForeignTrack) for track in tracks) else data.segments()
+    audio = (
+        {}
+        if all(isinstance(extractor, ForeignTable) for extractor in extractors)
+        else data.segments()
+    )
     for segment in audio.values():
         streams.check_allowed(segment.source)
-    stored: dict[str, dict[Track, str]] = {utt: {} for utt in data.utterances}
-    for track in tracks:
-        if isinstance(track, ForeignTrack):
-            entries = _foreign_entries(data, track.table)
+    stored: dict[str, dict[Extractor, str]] = {utt: {} for utt in data.utterances}
+    for extractor in extractors:
+        if isinstance(extractor, ForeignTable):
+            entries = _foreign_entries(data, extractor.table)
         else:
-            entries = stamper.good_entries(data, track, audio)
+            entries = stamper.good_entries(data, extractor, audio)
         for utt, entry in entries.items():
-            stored[utt][track] = entry
+            stored[utt][extractor] = entry
     return [
         Source(utt, audio.get(utt), found, _guess_seconds(audio.get(utt), stamper))
         for utt, found in stored.items()
@@ -85,16 +90,15 @@ def total_seconds(sources: Iterable[Source]) -> float:
     return sum(source.seconds for source in sources)
 
 
-class TrackReader:
-    """Reads or computes tracks, keeping the last recording and archives open."""
+class FeatureReader:
+    """Reads or computes raw features, keeping the last recording and archives open."""
 
-    def __init__(self, tracks: Sequence[Track], options: MfccOptions) -> None:
-        self._tracks = tracks
-        self._rate = options.grid.rate
-        self._channel = None if options.channel < 0 else options.channel
-        self._archives = {track: ArrayReader() for track in tracks}
+    def __init__(self, extractors: Sequence[Extractor], channel: Channel | None) -> None:
+        self._rates = rates_of(extractors)
+        self._channel = channel
+        self._archives = {extractor: ArrayReader() for extractor in extractors}
         self._open_audio = ExitStack()
-        self._recording: tuple[object, Signal | SpkgmmError] | None = None
+        self._recording: tuple[object, dict[int, Audio] | SpkgmmError] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -104,34 +108,33 @@ class TrackReader:
         for reader in self._archives.values():
             reader.close()
 
-    def read(self, source: Source) -> dict[Track, Floats]:
-        raw = {track: self._stored(track, entry) for track, entry in source.stored.items()}
-        if len(raw) < len(self._tracks):
-            complete(raw, self._tracks, self.signal(source))
-        return raw
+    def read(self, source: Source) -> RawFeatures:
+        """The audio is opened only when a feature that is not stored is wanted."""
+        stored = {each: self._stored(each, entry) for each, entry in source.stored.items()}
+        return RawFeatures(partial(self._signal, source), stored.items())
 
-    def signal(self, source: Source) -> Signal:
+    def _signal(self, source: Source, rate: int) -> Signal:
         audio = source.audio
         assert audio is not None
         if self._recording is None or self._recording[0] != _recording(source):
             self._recording = _recording(source), self._open(audio)
-        if isinstance(whole := self._recording[1], SpkgmmError):
-            raise whole
-        return cut(whole, self._rate, audio.start, audio.end)
+        if isinstance(signals := self._recording[1], SpkgmmError):
+            raise signals
+        return cut(signals[rate], rate, audio.start, audio.end)
 
-    def _open(self, audio: Segment) -> Signal | SpkgmmError:
+    def _open(self, audio: Segment) -> dict[int, Audio] | SpkgmmError:
         self._open_audio.close()
         channel = self._channel if audio.channel is None else audio.channel
         try:
-            opening = open_audio(audio.source, rate=self._rate, channel=channel)
+            opening = open_signals(audio.source, rates=self._rates, channel=channel)
             return self._open_audio.enter_context(opening)
         except SpkgmmError as error:
             return error
 
-    def _stored(self, track: Track, entry: str) -> Floats:
-        if not entry and isinstance(track, ForeignTrack):
-            raise SpkgmmError(f"is not in {track.table}")
-        return self._archives[track].read(entry).astype(np.float32, copy=False)
+    def _stored(self, extractor: Extractor, entry: str) -> Floats:
+        if not entry and isinstance(extractor, ForeignTable):
+            raise SpkgmmError(f"is not in {extractor.table}")
+        return self._archives[extractor].read(entry).astype(np.float32, copy=False)
 
 
 def _foreign_entries(data: DataDir, table: str) -> dict[str, str]:
@@ -144,10 +147,10 @@ def _foreign_entries(data: DataDir, table: str) -> dict[str, str]:
     return entries
 
 
-def _recording(source: Source) -> tuple[str, int]:
+def _recording(source: Source) -> tuple[str, str]:
     if source.audio is None:
-        return source.utt, 0
-    return source.audio.source, -1 if source.audio.channel is None else source.audio.channel
+        return source.utt, ""
+    return source.audio.source, str(source.audio.channel)
 
 
 def _guess_seconds(audio: Segment | None, stamper: Stamper) -> float:

@@ -1,7 +1,7 @@
-"""Which stored tracks are still good.
+"""Which stored features are still good.
 
 Beside each `NAME.scp` that spkgmm writes, `NAME.stamp` gives every utterance the key of its
-track's settings and a fingerprint of the audio and the archive. Being a per-utterance table, it
+extractor's settings and a fingerprint of the audio and the archive. Being a per-utterance table, it
 stays true when data directories are split or combined.
 """
 
@@ -14,7 +14,7 @@ from spkgmm.artifacts.fingerprint import file_state, fingerprint
 from spkgmm.datadir.directory import DataDir, Segment
 from spkgmm.kaldi import streams
 from spkgmm.kaldi.streams import split_range
-from spkgmm.systems.tracks import ForeignTrack, Track
+from spkgmm.systems.extractors import Extractor, ForeignTable
 
 SUFFIX = ".stamp"
 _COMMAND_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|<>;()=]+)""")
@@ -22,8 +22,8 @@ _LABEL_TABLES = ("utt2spk", "utt2lang", "utt2session")
 
 
 @cache
-def track_key(track: Track) -> str:
-    return hashlib.blake2b(repr(track).encode(), digest_size=5).hexdigest()
+def extractor_key(extractor: Extractor) -> str:
+    return hashlib.blake2b(repr(extractor).encode(), digest_size=5).hexdigest()
 
 
 class Stamper:
@@ -52,10 +52,10 @@ class Stamper:
         return f"{key}:{fingerprint(audio[1:], entry, states)}"
 
     def good_entries(
-        self, data: DataDir, track: Track, audio: Mapping[str, Segment]
+        self, data: DataDir, extractor: Extractor, audio: Mapping[str, Segment]
     ) -> dict[str, str]:
-        """The scp entry of every utterance whose track is stored and up to date."""
-        key, found = track_key(track), {}
+        """The scp entry of every utterance whose features are stored and up to date."""
+        key, found = extractor_key(extractor), {}
         for name in data.tables:
             if name.endswith(SUFFIX):
                 entries = data.tables.get(f"{name.removesuffix(SUFFIX)}.scp", {})
@@ -66,9 +66,9 @@ class Stamper:
         return found
 
 
-def data_fingerprint(data: DataDir, tracks: Iterable[Track] = ()) -> str:
-    """Changes with the labels, the audio, or a table from which one of `tracks` is taken."""
-    foreign = [track.table for track in tracks if isinstance(track, ForeignTrack)]
+def data_fingerprint(data: DataDir, extractors: Iterable[Extractor] = ()) -> str:
+    """Changes with the labels, the audio, or a table from which one of `extractors` is taken."""
+    foreign = [extractor.table for extractor in extractors if isinstance(extractor, ForeignTable)]
     scripts = [*foreign, "cmvn.scp"] if foreign else ["wav.scp"]
     stamper = Stamper()
     entries = [sorted(data.tables.get(name, {}).items()) for name in scripts]

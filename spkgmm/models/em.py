@@ -16,21 +16,21 @@ from spkgmm.models.gmm import Gmm, Statistics
 MAX_COMPONENTS = 65536
 _FLOOR_SHARE = 0.01
 _EMPTY_COUNT = 0.5
-_PASSES_PER_SPLIT = 3
+_ITERATIONS_PER_SPLIT = 3
 
 
 @dataclass(frozen=True)
 class EmOptions:
     components: int = 64
     covariance: Literal["diagonal", "full"] = "diagonal"
-    tolerance: float = 1e-3  # converged once a pass gains less than this per frame
-    max_passes: int = 100
+    tolerance: float = 1e-3  # converged once an iteration gains less than this per frame
+    max_iterations: int = 100
 
     def __post_init__(self) -> None:
         if not 1 <= self.components <= MAX_COMPONENTS:
             raise SpkgmmError(f"components is {self.components}; give 1 to {MAX_COMPONENTS}")
-        if not (self.tolerance >= 0 and self.max_passes >= 0):
-            raise SpkgmmError("give a tolerance and a max_passes of 0 or more")
+        if not (self.tolerance >= 0 and self.max_iterations >= 0):
+            raise SpkgmmError("give a tolerance and a max_iterations of 0 or more")
 
 
 def fit_gmm(frames: Floats, options: EmOptions) -> Gmm:
@@ -44,7 +44,7 @@ def fit_gmm(frames: Floats, options: EmOptions) -> Gmm:
     gmm = Gmm(np.ones(1), frames.mean(axis=0, dtype=np.float64)[None], floor[None] / _FLOOR_SHARE)
     while len(gmm.weights) < options.components:
         gmm = _split(gmm, _widest(gmm, options.components - len(gmm.weights)))
-        for _ in range(_PASSES_PER_SPLIT):
+        for _ in range(_ITERATIONS_PER_SPLIT):
             gmm = maximise(gmm, gmm.statistics(frames), floor)
     if options.covariance == "full":  # only now, as a full Gaussian can straddle two clusters
         gmm = Gmm(gmm.weights, gmm.means, gmm.variances[:, None] * np.eye(frames.shape[1]))
@@ -56,7 +56,7 @@ def converge(
 ) -> Gmm:
     """Alternate `expect`, which may stream its frames, with the M step."""
     previous = -np.inf
-    for _ in range(options.max_passes):
+    for _ in range(options.max_iterations):
         statistics = expect(gmm)
         gmm = maximise(gmm, statistics, floor)
         average = statistics.log_likelihood / statistics.counts.sum()

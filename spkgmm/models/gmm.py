@@ -66,12 +66,12 @@ class Gmm:
             squares = squares + (sums + uncentred) * centre
         return Statistics(counts, uncentred, squares, log_likelihood)
 
-    def deviations(self, frames: Floats, sharpness: float = 1.0) -> tuple[Floats, Floats]:
+    def deviations(self, frames: Floats, posterior_scale: float = 1.0) -> tuple[Floats, Floats]:
         """Each component's count (C,), and its frames' summed distance from its mean (C, D).
 
-        A `sharpness` below 1 scales the log densities, which shares frames among components.
+        A `posterior_scale` below 1 scales the log densities, which shares frames among components.
         """
-        coefficients = self._coefficients * np.float32(sharpness)
+        coefficients = self._coefficients * np.float32(posterior_scale)
         moments, _ = kernel.accumulate(
             frames, self.centre, coefficients, full=self.is_full, moments=1 + frames.shape[1]
         )

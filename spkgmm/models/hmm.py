@@ -41,15 +41,17 @@ def fit_hmm(utterances: Sequence[Floats], states: int, options: em.EmOptions) ->
     floor = em.variance_floor(_joined(utterances)[0])
     hmm = _evenly_divided(utterances, states, options)
     previous = -np.inf
-    for _ in range(options.max_passes):
-        hmm, average = baum_welch_pass(hmm, utterances, floor)
+    for _ in range(options.max_iterations):
+        hmm, average = baum_welch_iteration(hmm, utterances, floor)
         if abs(average - previous) < options.tolerance:
             break
         previous = average
     return hmm
 
 
-def baum_welch_pass(hmm: Hmm, utterances: Sequence[Floats], floor: Floats) -> tuple[Hmm, float]:
+def baum_welch_iteration(
+    hmm: Hmm, utterances: Sequence[Floats], floor: Floats
+) -> tuple[Hmm, float]:
     """The re-estimated model, and the mean frame log likelihood under the one given."""
     frames, bounds = _joined(utterances)
     occupancy, moves, log_likelihood = _expectations(*hmm._log_probabilities(frames), bounds)
@@ -69,7 +71,7 @@ def _evenly_divided(utterances: Sequence[Floats], states: int, options: em.EmOpt
     if states < 1:
         raise SpkgmmError(f"states is {states}; give 1 or more")
     divisions = (np.array_split(utterance, states) for utterance in utterances)
-    shares = [np.concatenate(parts) for parts in zip(*divisions, strict=True)]
+    shares = [np.concatenate(division) for division in zip(*divisions, strict=True)]
     if len(shares[-1]) < options.components:
         raise SpkgmmError(
             f"{sum(map(len, utterances))} frames of speech cannot fit {states} states of "
@@ -77,7 +79,9 @@ def _evenly_divided(utterances: Sequence[Floats], states: int, options: em.EmOpt
         )
     leaving = np.array([min(len(utterances) / len(share), 0.5) for share in shares[:-1]])
     transitions = np.diag(np.append(1 - leaving, 1)) + np.diag(leaving, 1)
-    return Hmm(np.eye(states)[0], transitions, tuple(em.fit_gmm(part, options) for part in shares))
+    return Hmm(
+        np.eye(states)[0], transitions, tuple(em.fit_gmm(share, options) for share in shares)
+    )
 
 
 def _joined(utterances: Sequence[Floats]) -> tuple[Floats, Ints]:

@@ -27,14 +27,14 @@ class Plda:
         return np.hstack([np.ones((len(vectors), 1)), projected, projected**2])
 
 
-def fit_plda(vectors: Floats, classes: Ints, shrinkage: float, passes: int = 10) -> Plda:
+def fit_plda(vectors: Floats, classes: Ints, shrinkage: float, iterations: int = 10) -> Plda:
     """Fit by EM, then pull both covariances towards a sphere by `shrinkage`."""
     mean = vectors.mean(axis=0)
     counts = np.bincount(classes)[:, None]
     averages = class_means(vectors, classes) - mean
     scatter = covariance(within_class(vectors, classes))
     within = between = covariance(vectors - mean) / 2
-    for _ in range(passes):
+    for _ in range(iterations):
         transform, spread = _diagonalise(within, between)
         back = np.linalg.inv(transform)
         uncertainty = spread / (counts * spread + 1)

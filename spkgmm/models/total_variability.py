@@ -31,7 +31,7 @@ class TotalVariability:
         )
 
     def improved(self, counts: Floats, deviations: Floats) -> "TotalVariability":
-        """One EM pass, with the minimum-divergence step that speeds up convergence."""
+        """One EM iteration, with the minimum-divergence step that speeds up convergence."""
         components, dim, rank = self.loadings.shape
         by_component = np.zeros((components, rank * rank))
         cross, overall = np.zeros((components * dim, rank)), np.zeros((rank, rank))
@@ -65,14 +65,14 @@ class TotalVariability:
 
 
 def fit_total_variability(
-    counts: Floats, deviations: Floats, rank: int, passes: int
+    counts: Floats, deviations: Floats, rank: int, iterations: int
 ) -> TotalVariability:
-    """Start from the principal axes of MAP supervectors, so that a few EM passes suffice."""
+    """Start from the principal axes of MAP supervectors, so that a few EM iterations suffice."""
     scale = np.sqrt(counts.mean(axis=0) + 1e-3)[:, None]
     supervectors = deviations * (scale / (counts[..., None] + _START_RELEVANCE))
     axes, variances = principal_axes(supervectors.reshape(len(counts), -1), rank)
     loadings = (axes.T * np.sqrt(variances)).reshape(*deviations.shape[1:], -1) / scale[..., None]
     model = TotalVariability(loadings.astype(np.float32))
-    for _ in range(passes):
+    for _ in range(iterations):
         model = model.improved(counts, deviations)
     return model

@@ -7,16 +7,13 @@ from typing import Literal
 
 from spkgmm.arrays import Floats
 from spkgmm.artifacts.fingerprint import file_state
-from spkgmm.audio.reading import open_audio
+from spkgmm.audio.reading import open_signals
 from spkgmm.errors import SpkgmmError
-from spkgmm.features.vad import holds_speech
 from spkgmm.recognition.model_folder import ModelFolder
-from spkgmm.systems.front_end import NoSpeechError, tracks_of
+from spkgmm.systems.analysis import Analysis, require_speech
+from spkgmm.systems.front_end import NoSpeechError
 from spkgmm.systems.store import load_system_and_identity
 from spkgmm.systems.system import Model, stack_models
-from spkgmm.systems.tracks import Track, complete
-
-MIN_SPEECH_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -53,8 +50,8 @@ class Recogniser:
         self._system, identity = load_system_and_identity(Path(system))
         self._models = ModelFolder(Path(models), identity)
         self._everyone: tuple[object, list[str], Model] | None = None
-        if table := self._system.config.front_ends[0].table:
-            raise SpkgmmError(f"{system} reads {table}, not audio; use `spkgmm score`")
+        if tables := self._system.config.tables:
+            raise SpkgmmError(f"{system} reads {tables[0]}, not audio; use `spkgmm score`")
 
     def verify(
         self,
@@ -124,22 +121,12 @@ class Recogniser:
         return math.log(rivals * (1 - prior) / prior)
 
     def _score(self, models: Model, audio: Path, channel: int | None) -> tuple[Floats, float]:
-        front_ends = self._system.config.front_ends
-        mfcc = front_ends[0].mfcc
-        if channel is None and mfcc.channel >= 0:
-            channel = mfcc.channel
-        raw: dict[Track, Floats] = {}
-        with open_audio(audio, rate=mfcc.grid.rate, channel=channel) as signal:
-            complete(raw, tracks_of(front_ends), signal)
-        try:
-            frames = [front_end.finish(raw) for front_end in front_ends]
-        except NoSpeechError as error:
-            raise SpkgmmError(f"{audio} {error}; record again") from error
-        is_speech = holds_speech(front_ends[0].log_energy(raw))
-        seconds = is_speech * len(frames[0]) * mfcc.grid.shift / mfcc.grid.rate
-        if seconds < MIN_SPEECH_SECONDS:
-            raise SpkgmmError(
-                f"{audio} has too little speech ({seconds:.2f} s); "
-                f"record at least {MIN_SPEECH_SECONDS} s, and better a few seconds"
-            )
-        return self._system.score(models, [frames])[:, 0], seconds
+        config = self._system.config
+        channel = config.channel if channel is None else channel
+        with open_signals(audio, rates=config.rates, channel=channel) as signals:
+            try:
+                utterance = Analysis.of(config, signals).utterance()
+                require_speech(utterance.speech_seconds)
+            except NoSpeechError as error:
+                raise SpkgmmError(f"{audio} {error}") from error
+        return self._system.score(models, [utterance])[:, 0], utterance.speech_seconds

@@ -22,8 +22,8 @@ from spkgmm.systems.system import Model, System, stack_models
 logger = logging.getLogger(__name__)
 
 _TASKS_WANTED = 32
-_SMALL_FRAMES = 400_000  # times the passes over them; fewer are quicker without workers
-_PASSES_WITHOUT_UBM = 20
+_SMALL_FRAMES = 400_000  # times the iterations over them; fewer are quicker without workers
+_ITERATIONS_WITHOUT_UBM = 20
 _CHECKED_SPEAKERS = 30
 _ALARMING_SHARE = 0.3
 
@@ -46,7 +46,7 @@ def enroll(
     with scratch(folder.parent) as work:
         store = spool(data, system.config, work, skip_bad=skip_bad)
         usable = {
-            speaker: [utt for utt in utts if utt in store.pieces]
+            speaker: [utt for utt in utts if utt in store.segments]
             for speaker, utts in data.spk2utt.items()
         }
         enrolled, bad = try_to_enroll(system, store, usable, data.tables.get("utt2lang"))
@@ -82,11 +82,13 @@ def try_to_enroll(
     for first in range(0, len(names), step):
         share = {name: enrolments[name] for name in names[first : first + step]}
         part = store.subset(utt for utts in share.values() for utt in utts)
-        spoken = languages and {utt: languages.get(utt, "") for utt in part.pieces}
+        spoken = languages and {utt: languages.get(utt, "") for utt in part.segments}
         tasks.append((share, part, spoken or None))
         frames += part.total_frames
-    passes = sum(1 if each.ubm_options else _PASSES_WITHOUT_UBM for each in system.config.back_ends)
-    small = frames * passes < _SMALL_FRAMES
+    iterations = sum(
+        1 if each.ubm_options else _ITERATIONS_WITHOUT_UBM for each in system.config.back_ends
+    )
+    small = frames * iterations < _SMALL_FRAMES
     models: dict[str, Model] = {}
     bad: Faults = {}
     for done, failed in parallel.run(partial(_enroll, system), tasks, "enrolling", small=small):

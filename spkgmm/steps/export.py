@@ -8,6 +8,7 @@ from pathlib import Path
 from spkgmm import parallel
 from spkgmm.arrays import Floats
 from spkgmm.artifacts.publish import scratch_for
+from spkgmm.audio.channels import Channel
 from spkgmm.errors import SpkgmmError
 from spkgmm.frames.frame_store import FrameStore
 from spkgmm.frames.sources import read_data
@@ -24,16 +25,16 @@ _TASK_FRAMES = 50_000
 
 
 def export_frames(
-    system_folder: Path, data_folder: Path, wspecifier: str, *, channel: int | None = None
+    system_folder: Path, data_folder: Path, wspecifier: str, *, channel: Channel | None = None
 ) -> int:
     """Write the frames that the system's first stream models."""
     with _spooled(load_system(system_folder), data_folder, wspecifier, channel) as store:
-        frames = store.stream(store.pieces, 0)
-        return publish_arrays(wspecifier, zip(store.pieces, frames, strict=True))
+        frames = store.stream(store.segments, 0)
+        return publish_arrays(wspecifier, zip(store.segments, frames, strict=True))
 
 
 def extract_ivectors(
-    system_folder: Path, data_folder: Path, wspecifier: str, *, channel: int | None = None
+    system_folder: Path, data_folder: Path, wspecifier: str, *, channel: Channel | None = None
 ) -> int:
     system = load_system(system_folder)
     if not isinstance(back_end := system.streams[0].back_end, Ivector):
@@ -42,7 +43,7 @@ def extract_ivectors(
         parts = store.split(_TASK_FRAMES)
         done = parallel.run(partial(_ivectors, back_end), parts, "i-vectors", small=len(parts) < 5)
         vectors = (vector for part in done for vector in part)
-        return publish_arrays(wspecifier, zip(store.pieces, vectors, strict=True))
+        return publish_arrays(wspecifier, zip(store.segments, vectors, strict=True))
 
 
 def export_gmm(
@@ -66,7 +67,7 @@ def export_gmm(
 
 @contextmanager
 def _spooled(
-    system: System, data_folder: Path, wspecifier: str, channel: int | None
+    system: System, data_folder: Path, wspecifier: str, channel: Channel | None
 ) -> Iterator[FrameStore]:
     archive = parse_wspecifier(wspecifier).archive
     with scratch_for(Path(archive) if is_file(archive) else None) as work:
@@ -76,4 +77,4 @@ def _spooled(
 
 
 def _ivectors(back_end: Ivector, part: FrameStore) -> Floats:
-    return back_end.ivectors([back_end.summarise(each) for each in part.stream(part.pieces, 0)])
+    return back_end.ivectors([back_end.statistics(each) for each in part.stream(part.segments, 0)])

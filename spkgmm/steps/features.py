@@ -19,13 +19,13 @@ from spkgmm.features.vad import energy_vad
 from spkgmm.frames import stamps
 from spkgmm.frames.extraction import Extracted, extract
 from spkgmm.frames.sources import Source, find_sources
-from spkgmm.frames.stamps import Stamper, track_key
+from spkgmm.frames.stamps import Stamper, extractor_key
 from spkgmm.kaldi.archives import ArrayReader, write_entry
 from spkgmm.kaldi.conf import read_conf
 from spkgmm.kaldi.tables import Table, write_table
 from spkgmm.systems.config import SystemConfig
-from spkgmm.systems.front_end import FrontEnd, tracks_of
-from spkgmm.systems.tracks import AudioTrack, ForeignTrack, MfccTrack, PitchTrack
+from spkgmm.systems.extractors import AudioExtractor, ForeignTable, MfccExtractor, PitchExtractor
+from spkgmm.systems.front_end import FrontEnd, extractors_of
 
 logger = logging.getLogger(__name__)
 
@@ -45,20 +45,20 @@ def mfcc_options_from(conf: Path | str | None, channel: int | None) -> MfccOptio
 
 
 def make_mfcc(folder: Path, options: MfccOptions, *, skip_bad: bool = False) -> None:
-    _store(folder, {MfccTrack(options): "feats"}, options, skip_bad)
+    _store(folder, {MfccExtractor(options): "feats"}, options, skip_bad)
 
 
 def make_pitch(
     folder: Path, frames: MfccOptions, options: PitchOptions, *, skip_bad: bool = False
 ) -> None:
-    _store(folder, {PitchTrack(frames.grid, options): "pitch"}, frames, skip_bad)
+    _store(folder, {PitchExtractor(frames.grid, options): "pitch"}, frames, skip_bad)
 
 
 def make_vad(folder: Path, options: EnergyVadOptions) -> None:
     """Decide from the first column of feats.scp, whoever made it."""
     data = DataDir.read(folder)
     features = data.require("feats.scp")
-    name = fingerprint(options, stamps.data_fingerprint(data, [ForeignTrack("feats.scp")]))
+    name = fingerprint(options, stamps.data_fingerprint(data, [ForeignTable("feats.scp")]))
     archive = folder.resolve() / ARCHIVES / f"vad.{name}.ark"
     entries, bad = {}, {}
     with publish_file(archive) as partial, partial.open("wb") as file, ArrayReader() as reader:
@@ -74,42 +74,42 @@ def make_vad(folder: Path, options: EnergyVadOptions) -> None:
 
 
 def make_features(folder: Path, configs: Iterable[SystemConfig], *, skip_bad: bool = False) -> None:
-    """Store every track that the systems need, decoding the audio once for each rate.
+    """Store every raw feature that the systems need, decoding the audio once.
 
     The first front end's tables get Kaldi's names, unless other features have those.
     """
     from_audio = [each for config in configs for each in config.front_ends if not each.table]
-    first = _audio_tracks(from_audio[:1])
+    first = _audio_extractors(from_audio[:1])
     data = DataDir.read(folder)
-    plain = first if all(_may_take_plain_name(data, track) for track in first) else []
-    by_rate: dict[object, list[FrontEnd]] = {}
+    plain = first if all(_may_take_plain_name(data, extractor) for extractor in first) else []
+    by_channel: dict[int, list[FrontEnd]] = {}
     for each in from_audio:
-        by_rate.setdefault((each.mfcc.grid.rate, each.mfcc.channel), []).append(each)
-    for group in by_rate.values():
+        by_channel.setdefault(each.mfcc.channel, []).append(each)
+    for group in by_channel.values():
         names = {
-            track: track.name if track in plain else f"{track.name}_{track_key(track)}"
-            for track in _audio_tracks(group)
+            each: each.name if each in plain else f"{each.name}_{extractor_key(each)}"
+            for each in _audio_extractors(group)
         }
         _store(folder, names, group[0].mfcc, skip_bad)
 
 
 def _store(
-    folder: Path, names: Mapping[AudioTrack, str], options: MfccOptions, skip_bad: bool
+    folder: Path, names: Mapping[AudioExtractor, str], options: MfccOptions, skip_bad: bool
 ) -> None:
-    data, stamper, tracks = DataDir.read(folder), Stamper(), list(names)
-    sources = {source.utt: source for source in find_sources(data, tracks, stamper)}
-    stale = [source for source in sources.values() if len(source.stored) < len(tracks)]
+    data, stamper, extractors = DataDir.read(folder), Stamper(), list(names)
+    sources = {source.utt: source for source in find_sources(data, extractors, stamper)}
+    stale = [source for source in sources.values() if len(source.stored) < len(extractors)]
     with scratch(folder / ARCHIVES) as work:
-        batches = extract(stale, tracks, options, work)
+        batches = extract(stale, extractors, options, work)
         if silent := [utt for batch in batches for utt in batch.silent]:
             logger.warning("silent, so that no system can use them: %s", examples(silent, 20))
         bad = {utt: reason for batch in batches for utt, reason in batch.faults.items()}
         faults.refuse(bad, "utterance", skip_bad=skip_bad and len(bad) < len(sources))
-        for index, (track, name) in enumerate(names.items()):
-            entries = {u: s.stored[track] for u, s in sources.items() if track in s.stored}
+        for index, (extractor, name) in enumerate(names.items()):
+            entries = {u: s.stored[extractor] for u, s in sources.items() if extractor in s.stored}
             for batch in batches:
-                entries |= _keep_archive(batch, index, track, sources, stamper)
-            tables = {f"{name}{stamps.SUFFIX}": _stamps(track, entries, sources, stamper)}
+                entries |= _keep_archive(batch, index, extractor, sources, stamper)
+            tables = {f"{name}{stamps.SUFFIX}": _stamps(extractor, entries, sources, stamper)}
             if name == "feats":
                 tables["utt2num_frames"] = _frame_counts(entries, batches)
                 with publish_file(folder / "frame_shift") as partial:
@@ -122,23 +122,29 @@ def _store(
 
 
 def _keep_archive(
-    batch: Extracted, index: int, track: AudioTrack, sources: Mapping[str, Source], stamper: Stamper
+    batch: Extracted,
+    index: int,
+    extractor: AudioExtractor,
+    sources: Mapping[str, Source],
+    stamper: Stamper,
 ) -> Table:
     """Name an archive for its inputs, so that one that other data directories use never changes."""
     if not (offsets := batch.offsets[index]):
         return {}
     inputs = [(utt, audio, stamper.state(audio.source)) for utt, audio in _audio(sources, offsets)]
     partial = batch.archives[index]
-    archive = partial.parent.parent.resolve() / f"{track.name}.{fingerprint(track, inputs)}.ark"
+    archive = (
+        partial.parent.parent.resolve() / f"{extractor.name}.{fingerprint(extractor, inputs)}.ark"
+    )
     partial.replace(archive)
     stamper.forget(str(archive))
     return {utt: f"{archive}:{offset}" for utt, offset in offsets.items()}
 
 
 def _stamps(
-    track: AudioTrack, entries: Table, sources: Mapping[str, Source], stamper: Stamper
+    extractor: AudioExtractor, entries: Table, sources: Mapping[str, Source], stamper: Stamper
 ) -> Table:
-    key = track_key(track)
+    key = extractor_key(extractor)
     return {utt: stamper.stamp(key, audio, entries[utt]) for utt, audio in _audio(sources, entries)}
 
 
@@ -152,15 +158,19 @@ def _frame_counts(entries: Table, batches: Sequence[Extracted]) -> Table:
         return {utt: counts.get(utt) or str(len(reader.read(entries[utt]))) for utt in entries}
 
 
-def _audio_tracks(front_ends: Sequence[FrontEnd]) -> list[AudioTrack]:
-    return [track for track in tracks_of(front_ends) if not isinstance(track, ForeignTrack)]
+def _audio_extractors(front_ends: Sequence[FrontEnd]) -> list[AudioExtractor]:
+    return [
+        extractor
+        for extractor in extractors_of(front_ends)
+        if not isinstance(extractor, ForeignTable)
+    ]
 
 
-def _may_take_plain_name(data: DataDir, track: AudioTrack) -> bool:
-    if f"{track.name}.scp" not in data.tables:
+def _may_take_plain_name(data: DataDir, extractor: AudioExtractor) -> bool:
+    if f"{extractor.name}.scp" not in data.tables:
         return True
-    stamped = data.tables.get(f"{track.name}{stamps.SUFFIX}", {"": ""}).values()
-    return all(stamp.startswith(track_key(track)) for stamp in stamped)
+    stamped = data.tables.get(f"{extractor.name}{stamps.SUFFIX}", {"": ""}).values()
+    return all(stamp.startswith(extractor_key(extractor)) for stamp in stamped)
 
 
 def _back_up_foreign(data: DataDir, folder: Path, name: str) -> None:

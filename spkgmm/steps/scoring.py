@@ -12,6 +12,7 @@ from spkgmm import parallel
 from spkgmm.arrays import Bools, Floats, Ints
 from spkgmm.artifacts import faults
 from spkgmm.artifacts.publish import is_stream, publish_file, scratch_for
+from spkgmm.audio.channels import Channel
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError, examples
 from spkgmm.evaluation.names import resolve_ids
@@ -22,7 +23,7 @@ from spkgmm.frames.sources import read_data
 from spkgmm.frames.spooling import spool
 from spkgmm.recognition.model_folder import ModelFolder
 from spkgmm.systems.notes import UNCALIBRATED
-from spkgmm.systems.store import SYSTEM_FILE, load_system_and_identity
+from spkgmm.systems.store import SYSTEM_FILE, load_system
 from spkgmm.systems.system import Model, System, stack_models
 
 logger = logging.getLogger(__name__)
@@ -50,10 +51,10 @@ def score(
     trials_path: Path,
     path: Path,
     *,
-    channel: int | None = None,
+    channel: Channel | None = None,
     skip_bad: bool = False,
 ) -> None:
-    system, identity = load_system_and_identity(system_folder)
+    system = load_system(system_folder)
     data, trials = read_data(data_folder, channel), read_trials(trials_path)
     inputs = [
         trials_path,
@@ -65,14 +66,16 @@ def score(
         raise SpkgmmError(
             f"the scores would overwrite {path}, which is an input; name another file"
         )
-    folder = ModelFolder(models_folder, identity)
+    folder = ModelFolder(models_folder, system.identity)
     speakers = _speakers_named(trials.models, folder, data)
     models = folder.read(speakers.values())
     utts = _utterances_named(trials.tests, data)
     with publish_file(path) as partial_path, scratch_for(path) as work:
-        store = spool(data, system.config, work, skip_bad=skip_bad, only=set(utts.values()))
+        store = spool(
+            data, system.config, work, skip_bad=skip_bad, only=set(utts.values()), as_tests=True
+        )
         if store.skipped:
-            usable = np.array([utts[test] in store.pieces for test in trials.tests])
+            usable = np.array([utts[test] in store.segments for test in trials.tests])
             logger.warning("left out %d trials", (~usable[trials.test_index]).sum())
             trials = trials.subset(usable[trials.test_index])
         by_id = replace(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,12 +37,13 @@ class Evidence:
             _HALF_FRAMES / (_HALF_FRAMES + self.model_frames[:, None]),
             _HALF_FRAMES / (_HALF_FRAMES + self.test_frames),
         )
-        parts = [average], shortness, shortness * average, self.scores[1:] - average
-        return np.concatenate(parts, dtype=np.float32)
+        terms = [average], shortness, shortness * average, self.scores[1:] - average
+        return np.concatenate(terms, dtype=np.float32)
 
 
 @dataclass(frozen=True)
 class Calibration:
+    kind: ClassVar[str] = "logistic"
     weights: Floats  # (K + 1,), the offset last
 
     def apply(self, evidence: Evidence) -> Floats:

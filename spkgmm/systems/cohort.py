@@ -51,15 +51,15 @@ class Cohort:
 
 
 def fit_cohort(
-    options: CohortOptions, back_end: base.BackEnd, summaries: base.Summaries, labels: Labels
+    options: CohortOptions, back_end: base.BackEnd, statistics: base.Statistics, labels: Labels
 ) -> Cohort:
     """Enrol a model for each voice and language, and sample utterances from them all."""
     members = groups(labels.voices, labels.languages)
     models = [
-        back_end.enroll(base.take(summaries, members[each]), list(labels.languages[members[each]]))
+        back_end.enroll(base.take(statistics, members[each]), list(labels.languages[members[each]]))
         for each in evenly(np.arange(len(members)), options.size)
     ]
     if back_end.is_symmetric:
         return Cohort(options, base.stack(models), None)
     sampled = evenly(np.concatenate(members), options.size)
-    return Cohort(options, base.stack(models), back_end.probes(base.take(summaries, sampled)))
+    return Cohort(options, base.stack(models), back_end.probes(base.take(statistics, sampled)))

@@ -3,15 +3,18 @@
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from spkgmm.errors import SpkgmmError
-from spkgmm.systems import records
+from spkgmm.systems import codec
 from spkgmm.systems.augmentation import Augmentation
 from spkgmm.systems.back_ends.registry import AnySettings
 from spkgmm.systems.cohort import CohortOptions
-from spkgmm.systems.front_end import FrontEnd
+from spkgmm.systems.extractors import Extractor, rates_of
+from spkgmm.systems.formats import RENAMED_SETTINGS, with_current_names
+from spkgmm.systems.front_end import FrontEnd, extractors_of
 
 PRESETS = Path(__file__).parent / "presets"
 
@@ -25,6 +28,17 @@ class StreamConfig:
     def __post_init__(self) -> None:
         if not 0 < self.weight < 1e6:
             raise SpkgmmError(f"weight is {self.weight}; give a positive number")
+        if self.front_end.network and not self._takes_embeddings:
+            raise SpkgmmError("a network gives embeddings; give it an embedding or cosine back end")
+
+    @property
+    def is_foreign_embedding(self) -> bool:
+        """Whether another tool gives one vector for each utterance, which hides its length."""
+        return bool(self.front_end.table) and self._takes_embeddings
+
+    @property
+    def _takes_embeddings(self) -> bool:
+        return not hasattr(self.back_end, "em")
 
 
 @dataclass(frozen=True)
@@ -34,17 +48,19 @@ class SystemConfig:
     augmentation: Augmentation = field(default_factory=Augmentation)
     cohort: CohortOptions = field(default_factory=CohortOptions)
     calibrate: bool = False
-    memory_mb: int = 500  # for each stream's summaries of the background; the UBM uses it all
+    memory_mb: int = 500  # for each stream's statistics of the background; the UBM uses it all
 
     def __post_init__(self) -> None:
         if self.memory_mb < 1:
             raise SpkgmmError(f"memory_mb is {self.memory_mb}; give 1 or more")
         if not self.streams:
             raise SpkgmmError("there are no streams; a system needs at least one")
-        if len({(each.mfcc.grid.rate, each.mfcc.channel) for each in self.front_ends}) > 1:
-            raise SpkgmmError("give every stream the same sample_frequency and channel")
+        if len({each.mfcc.channel for each in self.front_ends} - {-1}) > 1:
+            raise SpkgmmError("give every stream the same channel")
+        if self.augmentation.count and not self.rates:
+            raise SpkgmmError("augmentation needs a stream that hears audio; leave it out")
 
-    @property
+    @cached_property
     def front_ends(self) -> tuple[FrontEnd, ...]:
         return tuple(stream.front_end for stream in self.streams.values())
 
@@ -52,31 +68,61 @@ class SystemConfig:
     def back_ends(self) -> tuple[AnySettings, ...]:
         return tuple(stream.back_end for stream in self.streams.values())
 
+    @cached_property
+    def extractors(self) -> tuple[Extractor, ...]:
+        return extractors_of(self.front_ends)
+
+    @cached_property
+    def lead(self) -> FrontEnd:
+        """The front end that measures speech: the first with frames, or else with a network."""
+        return min(
+            self.streams.values(),
+            key=lambda each: (each.is_foreign_embedding, each.front_end.network is not None),
+        ).front_end
+
+    @property
+    def tables(self) -> list[str]:
+        """The tables of another tool that streams read instead of audio."""
+        return [each.table for each in self.front_ends if each.table]
+
+    @property
+    def rates(self) -> set[int]:
+        return rates_of(self.extractors)
+
+    @property
+    def channel(self) -> int | None:
+        channel = max(each.mfcc.channel for each in self.front_ends)
+        return None if channel < 0 else channel
+
     @property
     def weights(self) -> list[float]:
         return [stream.weight for stream in self.streams.values()]
 
     @property
     def needs_background(self) -> bool:
-        return self.needs_summaries or any(each.ubm_options for each in self.back_ends)
+        return self.needs_statistics or any(each.ubm_options for each in self.back_ends)
 
     @property
-    def needs_summaries(self) -> bool:
+    def needs_statistics(self) -> bool:
         """Whether training looks at background utterances one by one, beyond fitting a UBM."""
         normalises = self.calibrate or self.cohort.method != "none"
-        return normalises or any(each.needs_summaries for each in self.back_ends)
+        return normalises or any(each.needs_statistics for each in self.back_ends)
 
     @property
     def components(self) -> int:
-        """The size of the first stream's mixtures, or 0 if it has none."""
-        first = self.back_ends[0]
-        return first.em.components if hasattr(first, "em") else 0
+        """The size of the mixtures in the first stream that has any, or 0."""
+        return next((each.em.components for each in self.back_ends if hasattr(each, "em")), 0)
 
     def without_audio(self, *, has_vad: bool) -> "SystemConfig":
-        """This system's first stream on Kaldi's own features, less whatever needs audio."""
-        name, first = next(iter(self.streams.items()))
-        stream = replace(first, front_end=first.front_end.on_kaldi_features(has_vad=has_vad))
-        return replace(self, streams={name: stream}, augmentation=Augmentation())
+        """The streams that read tables, with the lead stream on Kaldi's features if it is not."""
+        streams = {name: each for name, each in self.streams.items() if each.front_end.table}
+        if self.lead.network:
+            raise SpkgmmError("a network needs audio; leave out --kaldi-feats")
+        if not self.lead.table:
+            name = next(name for name, each in self.streams.items() if each.front_end is self.lead)
+            front_end = self.lead.on_kaldi_features(has_vad=has_vad)
+            streams = {name: replace(self.streams[name], front_end=front_end)} | streams
+        return replace(self, streams=streams, augmentation=Augmentation())
 
 
 def preset_names() -> list[str]:
@@ -91,17 +137,27 @@ def load_config(system: str | Path, overrides: Mapping[str, object] | None = Non
     """
     path = _find(system)
     try:
-        config = records.decode(SystemConfig, _read(path), {})
-        settings = records.encode(config, {})
+        config = codec.decode(SystemConfig, with_current_names(_read(path)), {})
+        settings = codec.encode(config, {})
         for key, value in (overrides or {}).items():
             _override(settings, key, value)
-        return records.decode(SystemConfig, settings, {})
+        return _pinned(codec.decode(SystemConfig, settings, {}))
     except SpkgmmError as error:
         raise SpkgmmError(f"system {system}: {error}") from error
 
 
 def flat_settings(config: SystemConfig) -> list[tuple[str, object]]:
-    return [(name, table[key]) for name, table, key in _leaves(records.encode(config, {}))]
+    leaves = _leaves(codec.encode(config, {}))
+    return [(name, table[key]) for name, table, key in leaves if key != "signature"]
+
+
+def _pinned(config: SystemConfig) -> SystemConfig:
+    streams = dict(config.streams)
+    for name, stream in streams.items():
+        if network := stream.front_end.network:
+            front_end = replace(stream.front_end, network=network.pinned())
+            streams[name] = replace(stream, front_end=front_end)
+    return replace(config, streams=streams)
 
 
 def _find(system: str | Path) -> Path:
@@ -137,12 +193,13 @@ def _leaves(table: dict[str, Any], path: str = "") -> Iterator[tuple[str, dict[s
     for key, value in table.items():
         if isinstance(value, dict):
             yield from _leaves(value, f"{path}{key}.")
-        else:
+        elif value is not None:
             yield f"{path}{key}", table, key
 
 
 def _override(settings: dict[str, Any], wanted: str, value: object) -> None:
-    suffix = f".{wanted.replace('-', '_')}"
+    *sections, last = wanted.replace("-", "_").split(".")
+    suffix = ".".join(["", *sections, RENAMED_SETTINGS.get(last, last)])
     places = [(table, key) for name, table, key in _leaves(settings) if f".{name}".endswith(suffix)]
     if not places:
         raise SpkgmmError(f"there is no setting {wanted}; `spkgmm show-system NAME` lists them")

@@ -1,11 +1,12 @@
-"""From raw tracks to the frames that models see: prosody, deltas, normalisation, selection."""
+"""From raw features to the frames that models see: prosody, deltas, normalisation, selection."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spkgmm.arrays import Bools, Floats
 from spkgmm.errors import SpkgmmError
@@ -20,8 +21,19 @@ from spkgmm.features.options import (
 )
 from spkgmm.features.prosody import interpolated_log_f0
 from spkgmm.features.vad import holds_speech
-from spkgmm.systems import tracks
-from spkgmm.systems.tracks import Track
+from spkgmm.systems.extractors import (
+    EmbeddingExtractor,
+    EnergyVad,
+    Extractor,
+    ForeignTable,
+    LtsdVad,
+    MfccExtractor,
+    PitchExtractor,
+    RawFeatures,
+    SileroGate,
+    gated,
+)
+from spkgmm.systems.network import Network
 
 _BLOCK_FRAMES = 8192
 _FAINT_LOG_ENERGY = 11.5  # about -63 dB full scale
@@ -34,6 +46,8 @@ class NoSpeechError(SpkgmmError):
 @dataclass(frozen=True)
 class FrontEnd:
     table: str = ""  # read this scp file instead of audio
+    network: Network | None = None  # embed the speech; of the settings below, only `gate` applies
+    gate: Literal["none", "silero"] = "none"  # all later steps hear only what it takes for speech
     mfcc: MfccOptions = field(default_factory=MfccOptions)
     energy: Literal["keep", "relative", "drop"] = "keep"  # relative: less its mean over speech
     log_f0: bool = False
@@ -57,45 +71,69 @@ class FrontEnd:
             raise SpkgmmError("give a sliding_window of 2 or more, and delta_columns of 0 or more")
         if self.energy == "drop" and self.mfcc.num_ceps < 2:
             raise SpkgmmError("dropping the energy leaves nothing; give a num_ceps of 2 or more")
-        if self.table and (self.pitch_track or self.vad not in ("stored", "none")):
-            raise SpkgmmError(f"{self.table} has no audio; give no pitch, and vad stored or none")
+        hears_audio = self.network or self.gate != "none" or self.log_f0 or self.voiced_only
+        if self.table and (hears_audio or self.vad not in ("stored", "none")):
+            raise SpkgmmError(
+                f"{self.table} has no audio; give no pitch, gate or network, and vad stored or none"
+            )
 
     @cached_property
-    def cepstra_track(self) -> Track:
-        return tracks.ForeignTrack(self.table) if self.table else tracks.MfccTrack(self.mfcc)
+    def source(self) -> Extractor:
+        """What gives the cepstra, or the embedding."""
+        if self.network:
+            return EmbeddingExtractor(self.network, self._gate)
+        return ForeignTable(self.table) if self.table else MfccExtractor(self.mfcc)
 
     @cached_property
-    def pitch_track(self) -> Track | None:
-        needed = self.log_f0 or self.voiced_only
-        return tracks.PitchTrack(self.mfcc.grid, self.pitch) if needed else None
+    def extractors(self) -> tuple[Extractor, ...]:
+        needed = self.source, self._gate, self._vad, self._pitch
+        return tuple(each for each in needed if each)
 
-    @cached_property
-    def vad_track(self) -> Track | None:
-        choices: dict[str, Track] = {
-            "energy": tracks.EnergyVadTrack(tracks.MfccTrack(self.mfcc), self.energy_vad),
-            "level": tracks.EnergyVadTrack(tracks.MfccTrack(self.mfcc), self.level_vad),
-            "ltsd": tracks.LtsdVadTrack(self.mfcc.grid, self.ltsd),
-            "stored": tracks.ForeignTrack("vad.scp"),
-        }
-        return choices.get(self.vad)
+    @property
+    def frame_seconds(self) -> float:
+        grid = SileroGate.grid if self.network else self.mfcc.grid
+        return grid.shift / grid.rate
 
     def on_kaldi_features(self, *, has_vad: bool) -> "FrontEnd":
-        if self.table:
-            return self
         vad: Literal["stored", "none"] = "stored" if has_vad else "none"
-        return replace(self, table="feats.scp", log_f0=False, voiced_only=False, vad=vad)
+        return replace(
+            self, table="feats.scp", gate="none", log_f0=False, voiced_only=False, vad=vad
+        )
 
-    def cepstra(self, raw: Mapping[Track, Floats]) -> Floats:
+    def features(self, raw: RawFeatures) -> Floats:
         """(T, D). An embedding, which is a vector, counts as one frame."""
-        return np.atleast_2d(raw[self.cepstra_track])
+        return np.atleast_2d(raw[self.source])
 
-    def log_energy(self, raw: Mapping[Track, Floats]) -> Floats:
-        return raw[self.cepstra_track][:, self.mfcc.energy_column]
+    def moments(self, raw: RawFeatures) -> Moments:
+        """One utterance's share in its speaker's normalisation."""
+        return Moments.of(self._through_gate(self.features(raw), raw))
 
-    def finish(self, raw: Mapping[Track, Floats], speaker: Moments | None = None) -> Floats:
+    def speech(self, raw: RawFeatures) -> Bools:
+        """Which frames (T,) the gate and the VAD take for speech."""
+        if self._gate and self.network:
+            return raw[self._gate] > 0.5
+        if self.network:
+            rate = self.network.sample_frequency
+            return np.ones(int(len(raw.signal(rate)) / rate / self.frame_seconds), bool)
+        speech = gated(self._gate, raw, count := len(self.features(raw)))
+        if self._vad and raw[self._vad].shape != (count,):
+            found = len(raw[self._vad])
+            raise SpkgmmError(f"has {count} frames but {found} in vad.scp; make the VAD again")
+        return speech & (raw[self._vad] > 0.5) if self._vad else speech
+
+    def holds_speech(self, raw: RawFeatures) -> bool:
+        """A VAD takes steady noise for speech, so without a gate the level must rise and fall."""
+        if not self._needs_level_check:
+            return True
+        centiseconds = max(1, round(100 * self.frame_seconds))  # it counts in frames of 10 ms
+        return holds_speech(self._log_energy(raw).repeat(centiseconds))
+
+    def finish(self, raw: RawFeatures, speaker: Moments | None = None) -> Floats:
         """The frames (T, D) of one utterance. `speaker` has the moments of their raw cepstra."""
         kept = self._kept(raw)
-        frames = self.cepstra(raw)
+        if self.network:
+            return self.features(raw)
+        frames, kept = self._through_gate(self.features(raw), raw), self._through_gate(kept, raw)
         if self.normalise == "speaker":
             frames = normalise(frames, speaker, variance=self.normalise_variance)
         frames = self._with_prosody(frames, raw)
@@ -112,6 +150,35 @@ class FrontEnd:
         if self.energy == "relative":
             frames[:, self.mfcc.energy_column] -= frames[:, self.mfcc.energy_column].mean()
         return frames
+
+    @cached_property
+    def _gate(self) -> SileroGate | None:
+        return SileroGate() if self.gate == "silero" else None
+
+    @cached_property
+    def _pitch(self) -> Extractor | None:
+        needed = (self.log_f0 or self.voiced_only) and not self.network
+        return PitchExtractor(self.mfcc.grid, self.pitch) if needed else None
+
+    @cached_property
+    def _vad(self) -> Extractor | None:
+        choices: dict[str, Extractor] = {
+            "energy": EnergyVad(MfccExtractor(self.mfcc), self.energy_vad, self._gate),
+            "level": EnergyVad(MfccExtractor(self.mfcc), self.level_vad, self._gate),
+            "ltsd": LtsdVad(self.mfcc.grid, self.ltsd),
+            "stored": ForeignTable("vad.scp"),
+        }
+        return None if self.network else choices.get(self.vad)
+
+    @property
+    def _needs_level_check(self) -> bool:
+        return self.mfcc.use_energy and not (self.table or self.network or self._gate)
+
+    def _log_energy(self, raw: RawFeatures) -> Floats:
+        return raw[self.source][:, self.mfcc.energy_column]
+
+    def _through_gate(self, frames: NDArray[Any], raw: RawFeatures) -> NDArray[Any]:
+        return frames[gated(self._gate, raw, len(frames))] if self._gate else frames
 
     def _with_deltas(self, frames: Floats) -> Floats:
         columns = self.delta_columns or None
@@ -131,37 +198,28 @@ class FrontEnd:
             filled += len(block)
         return result
 
-    def _kept(self, raw: Mapping[Track, Floats]) -> Bools:
-        count = len(self.cepstra(raw))
-        kept = raw[self.vad_track] > 0.5 if self.vad_track else np.ones(count, bool)
-        if kept.shape != (count,):
-            raise SpkgmmError(f"has {count} frames but {len(kept)} in vad.scp; make the VAD again")
-        if self.voiced_only and self.pitch_track:
-            kept &= raw[self.pitch_track][:, 0] > 0
-        if not kept.any() or self._is_faint_noise(raw):
+    def _kept(self, raw: RawFeatures) -> Bools:
+        kept = self.speech(raw)
+        if self.voiced_only and self._pitch:
+            kept &= raw[self._pitch][:, 0] > 0
+        if not kept.any() or (self._is_faint(raw) and not self.holds_speech(raw)):
             raise NoSpeechError(f"is silent, or has no {'voiced ' * self.voiced_only}speech")
         return kept
 
-    def _is_faint_noise(self, raw: Mapping[Track, Floats]) -> bool:
-        if self.table or not self.mfcc.use_energy:
-            return False
-        log_energy = self.log_energy(raw)
-        return bool(log_energy.max() < _FAINT_LOG_ENERGY) and not holds_speech(log_energy)
+    def _is_faint(self, raw: RawFeatures) -> bool:
+        return self._needs_level_check and self._log_energy(raw).max() < _FAINT_LOG_ENERGY
 
-    def _with_prosody(self, frames: Floats, raw: Mapping[Track, Floats]) -> Floats:
+    def _with_prosody(self, frames: Floats, raw: RawFeatures) -> Floats:
         if self.energy == "drop":
             frames = np.delete(frames, self.mfcc.energy_column, axis=1)
-        if self.log_f0 and self.pitch_track:
-            log_f0 = interpolated_log_f0(raw[self.pitch_track][:, 0])
+        if self.log_f0 and self._pitch:
+            log_f0 = interpolated_log_f0(self._through_gate(raw[self._pitch][:, 0], raw))
             frames = np.concatenate([frames, log_f0[:, None]], axis=1, dtype=np.float32)
         return frames
 
 
-def tracks_of(front_ends: Iterable[FrontEnd]) -> tuple[Track, ...]:
-    """The distinct tracks that the front ends need, each after those that it is made from."""
-    needed = (
-        track
-        for each in front_ends
-        for track in (each.cepstra_track, each.vad_track, each.pitch_track)
-    )
-    return tuple(dict.fromkeys(track for track in needed if track))
+def extractors_of(front_ends: Iterable[FrontEnd]) -> tuple[Extractor, ...]:
+    return tuple(dict.fromkeys(extractor for each in front_ends for extractor in each.extractors))
+
+
+tracks_of = extractors_of  # TRANSITION

@@ -25,7 +25,7 @@ _FEWEST_FRAMES = 30
 
 
 class Excerpt(NamedTuple):
-    """A stretch of the piece in one row of the background, in shares of its length."""
+    """A stretch of the segment in one row of the background, in shares of its length."""
 
     row: int
     start: float = 0.0
@@ -45,14 +45,14 @@ class Fold:
     def score(self, stream: Stream, read: Callable[[int], Floats], labels: Labels) -> Floats:
         """Scores (M, U), given a way to read each row's frames."""
 
-        def summarise(excerpts: list[Excerpt]) -> list[Floats]:
-            return [stream.back_end.summarise(each.of(read(each.row))) for each in excerpts]
+        def statistics(excerpts: list[Excerpt]) -> list[Floats]:
+            return [stream.back_end.statistics(each.of(read(each.row))) for each in excerpts]
 
         models = [
-            stream.enroll(summarise(excerpts), [labels.languages[each.row] for each in excerpts])
+            stream.enroll(statistics(excerpts), [labels.languages[each.row] for each in excerpts])
             for excerpts in self.enrolments
         ]
-        return stream.score(stack(models), summarise(self.tests))
+        return stream.score(stack(models), statistics(self.tests))
 
     def evidence(
         self, scores: Floats, weights: list[float], labels: Labels

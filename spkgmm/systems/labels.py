@@ -1,4 +1,4 @@
-"""What is known about each piece of background speech."""
+"""What is known about each segment of background speech."""
 
 from dataclasses import dataclass, fields
 from typing import Any
@@ -11,12 +11,12 @@ from spkgmm.arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True)
 class Labels:
-    """One row for each piece, augmented copies included. A missing label is an empty string."""
+    """One row for each segment, augmented copies included. A missing label is an empty string."""
 
     speakers: NDArray[np.str_]
     languages: NDArray[np.str_]
     sessions: NDArray[np.str_]
-    origins: Ints  # the same for a piece and its copies
+    origins: Ints  # the same for a segment and its copies
     speeds: Floats
     degraded: Bools  # passed through a random channel, with noise
     frames: Ints

@@ -13,7 +13,7 @@ _ENOUGH_SPEAKERS = 20
 def on_background(
     config: SystemConfig, offered: Labels, used: Labels, *, calibrated: bool
 ) -> list[str]:
-    """`used` is the part of the background that the back ends saw."""
+    """`used` is the share of the background that the back ends saw."""
     if not config.needs_background:
         return ["This system has no background model, so it learnt nothing here.", UNCALIBRATED]
     speakers = len(np.unique(offered.speakers))
@@ -43,10 +43,11 @@ def on_background(
 
 def without_audio(wanted: SystemConfig, reduced: SystemConfig) -> list[str]:
     lost = {
-        "pitch": wanted.front_ends[0].pitch_track is not None,
+        "pitch": wanted.lead.log_f0 or wanted.lead.voiced_only,
+        "the speech gate": wanted.lead.gate != "none",
         "augmentation": wanted.augmentation.count > 0,
-        "its other streams": len(wanted.streams) > 1,
-        "a VAD, as there is no vad.scp": reduced.front_ends[0].vad == "none",
+        "its other streams": len(wanted.streams) > len(reduced.streams),
+        "a VAD, as there is no vad.scp": reduced.lead.vad == "none",
     }
     losses = " and ".join(name for name, is_lost in lost.items() if is_lost)
     return ["It reads Kaldi's features" + (f", and goes without {losses}." if losses else ".")]

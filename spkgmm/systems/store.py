@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,22 @@ import numpy as np
 
 from spkgmm.arrays import Arrays
 from spkgmm.errors import SpkgmmError
-from spkgmm.systems import records
+from spkgmm.systems import codec
+from spkgmm.systems.back_ends.cosine import Cosine
+from spkgmm.systems.config import load_config
+from spkgmm.systems.formats import FORMAT, SCHEMA, check_format, migrated
+from spkgmm.systems.notes import UNCALIBRATED
+from spkgmm.systems.stream import Stream
 from spkgmm.systems.system import Model, System
 from spkgmm.version import VERSION
 
-FORMAT = 1
+PRETRAINED = "pretrained"
 SYSTEM_FILE = "system.json"
+_SHIPPED = Path(__file__).with_name(PRETRAINED)  # a system folder, with its calibration
 _ARRAYS_FILE = "arrays.npz"
 _INDEX_MEMBER = "index.json"
 # What zipfile, json and numpy raise for a damaged file.
-_DAMAGE = (
+DAMAGE = (
     zipfile.BadZipFile,
     EOFError,
     LookupError,
@@ -45,32 +51,48 @@ def save_system(system: System, folder: Path) -> str:
     """Write the system, and return its identity."""
     folder.mkdir(parents=True, exist_ok=True)
     arrays: Arrays = {}
-    description = records.encode(system, arrays)
+    description = codec.encode(system, arrays, SCHEMA)
     identity = _identity(description, arrays)
-    _write_archive(folder / _ARRAYS_FILE, identity, arrays)
+    write_archive(folder / _ARRAYS_FILE, identity, arrays)
     header = {"format": FORMAT, "spkgmm": VERSION, "system": description}
     (folder / SYSTEM_FILE).write_text(json.dumps(header, indent=1) + "\n", encoding="utf-8")
     return identity
 
 
-def load_system(folder: Path) -> System:
-    return load_system_and_identity(folder)[0]
+def load_system(system: Path | str) -> System:
+    """Read a folder that `train` wrote, or the built-in system that the word `pretrained` names."""
+    if not is_built_in(system):
+        return _read_system(Path(system))
+    if (_SHIPPED / SYSTEM_FILE).is_file():
+        return _read_system(_SHIPPED)
+    plain = System(load_config(PRETRAINED), (), (Stream(Cosine(), None),), None, (UNCALIBRATED,))
+    return replace(plain, identity=_identity(codec.encode(plain, {}, SCHEMA), {}))
 
 
-def load_system_and_identity(folder: Path) -> tuple[System, str]:
-    """The identity is a digest of all that shapes a score. Models record it."""
+def is_built_in(system: Path | str) -> bool:
+    """A system that was trained into a folder of that name keeps it."""
+    return str(system) == PRETRAINED and not Path(PRETRAINED, SYSTEM_FILE).exists()
+
+
+def load_system_and_identity(folder: Path) -> tuple[System, str]:  # TRANSITION
+    system = load_system(folder)
+    return system, system.identity
+
+
+def _read_system(folder: Path) -> System:
     path = folder / SYSTEM_FILE
     if not path.is_file():
         raise SpkgmmError(f"{folder} has no {SYSTEM_FILE}; make a system with `spkgmm train`")
     try:
         header = json.loads(path.read_text(encoding="utf-8-sig"))
-        _check_format(header["format"], path)
-        identity, arrays = _read_archive(folder / _ARRAYS_FILE)
+        check_format(header["format"], path)
+        identity, arrays = read_archive(folder / _ARRAYS_FILE)
         if identity != _identity(header["system"], arrays):
             raise ValueError(f"{SYSTEM_FILE} was edited, or is another system's")
-    except _DAMAGE as error:
+        description = migrated(header["system"], header["format"])
+    except DAMAGE as error:
         raise SpkgmmError(f"{folder} is damaged ({error}); restore it or train again") from error
-    return records.decode(System, header["system"], arrays), identity
+    return replace(codec.decode(System, description, arrays), identity=identity)
 
 
 def save_speaker(path: Path, speaker: SpeakerFile) -> None:
@@ -92,17 +114,17 @@ def load_models(path: Path) -> dict[str, Model]:
 
 def _save(path: Path, value: object) -> None:
     arrays: Arrays = {}
-    _write_archive(path, records.encode(value, arrays), arrays)
+    write_archive(path, codec.encode(value, arrays), arrays)
 
 
 def _load(path: Path, hint: Any) -> Any:
     try:
-        return records.decode(hint, *_read_archive(path))
-    except _DAMAGE as error:
+        return codec.decode(hint, *read_archive(path))
+    except DAMAGE as error:
         raise SpkgmmError(f"{path} is damaged ({error}); restore it or enrol again") from error
 
 
-def _write_archive(path: Path, contents: object, arrays: Arrays) -> None:
+def write_archive(path: Path, contents: object, arrays: Arrays) -> None:
     """An npz file with a JSON member. It has no dates, so equal contents give equal bytes."""
     with zipfile.ZipFile(path, "w") as archive:
         index = json.dumps({"format": FORMAT, "contents": contents})
@@ -112,26 +134,25 @@ def _write_archive(path: Path, contents: object, arrays: Arrays) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def _read_archive(path: Path) -> tuple[Any, Arrays]:
-    """Each member's checksum is verified before numpy sees its header."""
+def read_archive(path: Path, skip: tuple[str, ...] = ()) -> tuple[Any, Arrays]:
+    """Each member's checksum is verified before numpy sees its header.
+
+    Arrays whose names start with one of `skip` are left unread.
+    """
     with zipfile.ZipFile(path) as archive:
         if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
             raise ValueError("it is compressed, so spkgmm did not write it")
         index = json.loads(archive.read(_INDEX_MEMBER))
-        _check_format(index["format"], path)
+        check_format(index["format"], path)
         return index["contents"], {
             name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
             for name in archive.namelist()
-            if name != _INDEX_MEMBER
+            if name != _INDEX_MEMBER and not name.startswith(skip)
         }
 
 
-def _check_format(found: object, path: Path) -> None:
-    if found != FORMAT:
-        raise SpkgmmError(f"{path} has format {found}, and this spkgmm reads {FORMAT}; upgrade it")
-
-
 def _identity(description: dict[str, Any], arrays: Arrays) -> str:
+    """A digest of all that shapes a score, as it is stored, so that migration never changes it."""
     digest = hashlib.sha256(json.dumps(description | {"notes": []}, sort_keys=True).encode())
     for name in sorted(arrays):
         digest.update(np.ascontiguousarray(arrays[name]).data)

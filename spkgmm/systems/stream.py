@@ -7,10 +7,12 @@ import numpy as np
 
 from spkgmm.arrays import Arrays, Floats
 from spkgmm.models.gmm import Gmm
-from spkgmm.systems.back_ends.base import Summaries
+from spkgmm.systems.back_ends.base import AdditiveBackEnd, Statistics
 from spkgmm.systems.back_ends.registry import AnyBackEnd, AnySettings
 from spkgmm.systems.cohort import MIN_SPEAKERS, Cohort, CohortOptions, fit_cohort
 from spkgmm.systems.labels import Labels
+
+SUMS = "sums"  # the array of a model that lets more speech be added
 
 
 @dataclass(frozen=True)
@@ -18,15 +20,21 @@ class Stream:
     back_end: AnyBackEnd
     cohort: Cohort | None
 
-    def enroll(self, summaries: Summaries, languages: Sequence[str] | None) -> Arrays:
-        model = self.back_end.enroll(summaries, languages)
+    def enroll(
+        self, statistics: Statistics, languages: Sequence[str] | None, earlier: Arrays | None = None
+    ) -> Arrays:
+        if isinstance(self.back_end, AdditiveBackEnd):
+            sums = self.back_end.sums(statistics) + (earlier[SUMS] if earlier else 0)
+            model = self.back_end.model(sums) | {SUMS: sums}
+        else:
+            model = self.back_end.enroll(statistics, languages)
         if self.cohort:
             model["impostors"] = self.cohort.model_moments(self.back_end, model)
         return model
 
-    def score(self, models: Arrays, summaries: Summaries) -> Floats:
+    def score(self, models: Arrays, statistics: Statistics) -> Floats:
         """Scores (M, U) of stacked models against test utterances."""
-        probes = self.back_end.probes(summaries)
+        probes = self.back_end.probes(statistics)
         scores = self.back_end.score(models, probes)
         if self.cohort:
             return self.cohort.normalise(self.back_end, scores, models["impostors"], probes)
@@ -37,10 +45,10 @@ def fit_stream(
     settings: AnySettings,
     cohort: CohortOptions,
     ubm: Gmm | None,
-    summaries: Summaries,
+    statistics: Statistics,
     labels: Labels,
 ) -> Stream:
-    back_end = settings.fit(ubm, summaries, labels)
+    back_end = settings.fit(ubm, statistics, labels)
     if cohort.method == "none" or len(np.unique(labels.speakers)) < MIN_SPEAKERS:
         return Stream(back_end, None)
-    return Stream(back_end, fit_cohort(cohort, back_end, summaries, labels))
+    return Stream(back_end, fit_cohort(cohort, back_end, statistics, labels))

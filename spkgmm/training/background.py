@@ -1,4 +1,4 @@
-"""Choosing, labelling and summarising the background speech that back ends learn from."""
+"""Choosing and labelling the background speech that back ends learn from."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,11 +11,11 @@ from spkgmm.arrays import Floats, Ints
 from spkgmm.datadir.directory import DataDir
 from spkgmm.frames.frame_store import FrameStore
 from spkgmm.models.gmm import Gmm
-from spkgmm.systems.back_ends.base import Settings, Summaries
+from spkgmm.systems.back_ends.base import Settings, Statistics
 from spkgmm.systems.config import SystemConfig
 from spkgmm.systems.labels import Labels, classes, evenly, groups
 
-_AUGMENTED_PIECES = 12_000
+_AUGMENTED_SEGMENTS = 12_000
 _FEWEST_PER_SPEAKER = 8
 _TASK_FRAMES = 100_000
 
@@ -26,36 +26,39 @@ def to_augment(data: DataDir, config: SystemConfig) -> set[str]:
         return set()
     utts = data.utterances
     speakers = groups(np.array([data.utt2spk[utt] for utt in utts]))
-    rows = _fair_share(speakers, _AUGMENTED_PIECES // (1 + config.augmentation.count))
+    rows = _fair_share(speakers, _AUGMENTED_SEGMENTS // (1 + config.augmentation.count))
     return {utts[row] for row in rows}
 
 
 def label(data: DataDir, store: FrameStore) -> Labels:
-    pieces = list(store.pieces.values())
+    segments = list(store.segments.values())
 
     def column(table: str) -> NDArray[np.str_]:
         values = data.tables.get(table, {})
-        return np.array([values.get(piece.utt, "") for piece in pieces], str)
+        return np.array([values.get(segment.utt, "") for segment in segments], str)
 
-    utts = np.array([piece.utt for piece in pieces], str)
+    utts = np.array([segment.utt for segment in segments], str)
     return Labels(
         column("utt2spk"),
         column("utt2lang"),
         column("utt2session"),
-        classes(utts, np.array([piece.part for piece in pieces], int)),
-        np.array([piece.speed for piece in pieces], float),
-        np.array([piece.degraded for piece in pieces], bool),
-        np.array([piece.frame_count for piece in pieces], int),
+        classes(utts, np.array([segment.number for segment in segments], int)),
+        np.array([segment.variant.speed for segment in segments], float),
+        np.array([segment.variant.degraded for segment in segments], bool),
+        np.array([segment.speech_frames for segment in segments], int),
     )
 
 
 def within_memory(
     store: FrameStore, labels: Labels, config: SystemConfig, ubms: Sequence[Gmm | None]
 ) -> Ints:
-    """The rows whose summaries fit in `memory_mb`. A piece and its copies stay together."""
-    typical = [np.zeros((int(labels.frames.mean()), dim), np.float32) for dim in store.dims]
+    """The rows whose statistics fit in `memory_mb`. A segment and its copies stay together."""
+    rows = np.mean([[span.rows for span in each.spans] for each in store.segments.values()], axis=0)
+    typical = [
+        np.zeros((int(count), dim), np.float32) for count, dim in zip(rows, store.dims, strict=True)
+    ]
     sizes = [
-        settings.summarise(ubm, frames).nbytes
+        settings.statistics(ubm, frames).nbytes
         for settings, ubm, frames in zip(config.back_ends, ubms, typical, strict=True)
     ]
     copies = np.bincount(labels.origins)[labels.origins]
@@ -67,19 +70,19 @@ def within_memory(
     return np.flatnonzero(np.isin(labels.origins, labels.origins[kept]))
 
 
-def summarise(store: FrameStore, stream: int, settings: Settings, ubm: Gmm | None) -> Summaries:
-    """Each piece's summary, in one array where they all have one shape."""
-    work = partial(_summarise_part, stream, settings, ubm)
-    parts = store.split(_TASK_FRAMES)
-    done = parallel.run(work, parts, "statistics", small=len(parts) < 3)
-    summaries = [summary for part in done for summary in part]
-    return np.stack(summaries) if len({each.shape for each in summaries}) == 1 else summaries
+def statistics(store: FrameStore, stream: int, settings: Settings, ubm: Gmm | None) -> Statistics:
+    """Each segment's statistics, in one array where they all have one shape."""
+    work = partial(_batch_statistics, stream, settings, ubm)
+    batches = store.split(_TASK_FRAMES)
+    done = parallel.run(work, batches, "statistics", small=len(batches) < 3)
+    found = [each for batch in done for each in batch]
+    return np.stack(found) if len({each.shape for each in found}) == 1 else found
 
 
-def _summarise_part(
-    stream: int, settings: Settings, ubm: Gmm | None, part: FrameStore
+def _batch_statistics(
+    stream: int, settings: Settings, ubm: Gmm | None, batch: FrameStore
 ) -> list[Floats]:
-    return [settings.summarise(ubm, frames) for frames in part.stream(part.pieces, stream)]
+    return [settings.statistics(ubm, frames) for frames in batch.stream(batch.segments, stream)]
 
 
 def _fair_share(speakers: Sequence[Ints], most: int) -> Ints:

@@ -34,20 +34,24 @@ def fit_to_sample(store: FrameStore, stream: int, options: em.EmOptions) -> Gmm:
 
 
 def refine(gmm: Gmm, store: FrameStore, stream: int, options: em.EmOptions) -> Gmm:
-    """EM over all the frames: workers read their own parts, and return statistics that add."""
-    parts = store.split(int(np.clip(store.total_frames // _TASKS_WANTED, *_TASK_FRAMES)))
+    """EM over all the frames: workers read their own batches, and return statistics that add."""
+    batches = store.split(int(np.clip(store.total_frames // _TASKS_WANTED, *_TASK_FRAMES)))
     small = store.total_frames * len(gmm.weights) < _SMALL_DENSITIES
-    passes = parallel.progress(iter(range(options.max_passes)), options.max_passes, "UBM passes")
+    iterations = parallel.progress(
+        iter(range(options.max_iterations)), options.max_iterations, "UBM iterations"
+    )
 
     def expect(current: Gmm) -> Statistics:
-        next(passes)
-        return reduce(add, parallel.run(partial(_statistics, current, stream), parts, small=small))
+        next(iterations)
+        return reduce(
+            add, parallel.run(partial(_statistics, current, stream), batches, small=small)
+        )
 
     return em.converge(gmm, expect, em.mixture_floor(gmm), options)
 
 
-def _statistics(gmm: Gmm, stream: int, part: FrameStore) -> Statistics:
-    return reduce(add, map(gmm.statistics, part.blocks(stream)))
+def _statistics(gmm: Gmm, stream: int, batch: FrameStore) -> Statistics:
+    return reduce(add, map(gmm.statistics, batch.blocks(stream)))
 
 
 def _stride(store: FrameStore, options: em.EmOptions) -> int:

@@ -132,7 +132,7 @@ def test_likelihood_never_falls(seed, full):
         return statistics
 
     start = replace(random_gmm(rng, full=full), means=frames[:5].astype(float))
-    converge(start, expect, variance_floor(frames), EmOptions(max_passes=8))
+    converge(start, expect, variance_floor(frames), EmOptions(max_iterations=8))
     assert np.diff(history).min() > -1e-5
 
 

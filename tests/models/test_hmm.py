@@ -4,7 +4,7 @@ from hmmlearn.hmm import GMMHMM
 
 from spkgmm.errors import SpkgmmError
 from spkgmm.models.em import EmOptions
-from spkgmm.models.hmm import baum_welch_pass, fit_hmm
+from spkgmm.models.hmm import baum_welch_iteration, fit_hmm
 
 NO_FLOOR = np.full(3, 1e-10)
 
@@ -39,10 +39,10 @@ def test_likelihoods_agree_with_hmmlearn(covariance, states):
 
 
 @pytest.mark.parametrize("covariance", ["diagonal", "full"])
-def test_a_baum_welch_pass_agrees_with_hmmlearn(covariance):
+def test_a_baum_welch_iteration_agrees_with_hmmlearn(covariance):
     utterances = words(20)
-    before = fit_hmm(utterances, 2, EmOptions(4, covariance, max_passes=1))
-    after, _ = baum_welch_pass(before, utterances, NO_FLOOR)
+    before = fit_hmm(utterances, 2, EmOptions(4, covariance, max_iterations=1))
+    after, _ = baum_welch_iteration(before, utterances, NO_FLOOR)
     theirs = in_hmmlearn(before).set_params(n_iter=1)
     theirs.fit(np.concatenate(utterances), list(map(len, utterances)))
     ours = in_hmmlearn(after)
@@ -55,9 +55,9 @@ def test_a_baum_welch_pass_agrees_with_hmmlearn(covariance):
 
 def test_likelihood_never_falls():
     utterances = words(20, sounds=(-1, 1, 0))
-    hmm, averages = fit_hmm(utterances, 3, EmOptions(2, max_passes=1)), []
+    hmm, averages = fit_hmm(utterances, 3, EmOptions(2, max_iterations=1)), []
     for _ in range(10):
-        hmm, average = baum_welch_pass(hmm, utterances, NO_FLOOR)
+        hmm, average = baum_welch_iteration(hmm, utterances, NO_FLOOR)
         averages.append(average)
     assert np.diff(averages).min() > -1e-6
     assert averages[-1] > averages[0]

@@ -25,7 +25,7 @@ def faulty(tmp_path):
     (tmp_path / "text.wav").write_text("not audio\n" * 50)
     (tmp_path / "truncated.wav").write_bytes(min(data.glob("wav/*")).read_bytes()[:9000])
     soundfile.write(tmp_path / "silent.wav", np.zeros(RATE), RATE)
-    soundfile.write(tmp_path / "stereo.wav", np.column_stack([speak(0), speak(0) / 2]), RATE)
+    soundfile.write(tmp_path / "stereo.wav", np.column_stack([speak(0), speak(0)[::-1]]), RATE)
     with (data / "wav.scp").open("a") as wavs, (data / "utt2spk").open("a") as speakers:
         for kind in BAD:
             print(

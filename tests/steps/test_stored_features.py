@@ -25,13 +25,13 @@ def data(tmp_path):
 @pytest.fixture
 def opened(monkeypatch):
     """The audio that this process opens."""
-    seen, open_audio = [], sources.open_audio
+    seen, open_signals = [], sources.open_signals
 
     def spy(source, **options):
         seen.append(source)
-        return open_audio(source, **options)
+        return open_signals(source, **options)
 
-    monkeypatch.setattr(sources, "open_audio", spy)
+    monkeypatch.setattr(sources, "open_signals", spy)
     return seen
 
 

@@ -29,7 +29,7 @@ def digest(folder):
         ("qing-chen-ti-gmm", {}),
         ("gmm-ubm", {"normalise": "sliding", "method": "z"}),
         ("gmm-ubm", {"normalise": "speaker", "method": "t", "calibrate": True}),
-        ("isv", {"method": "adaptive-s", "closest": 20}),
+        ("supervector", {"method": "adaptive-s", "closest": 20}),
         ("ivector", {"dim": 30}),
         ("ivector", {"dim": 30, "projection": "lda", "scorer": "plda", "nuisance_rank": 2}),
     ],
@@ -143,7 +143,7 @@ def test_one_long_recording_for_each_speaker_trains_and_calibrates(run_system, t
 
 
 def test_a_background_beyond_the_memory_limit_is_sampled_and_says_so(run_system, tmp_path):
-    paths = run_system(tmp_path, "isv", {"components": 64, "memory_mb": 1})
+    paths = run_system(tmp_path, "supervector", {"components": 64, "memory_mb": 1})
     assert "memory_mb" in " ".join(load_system(paths.system).notes)
 
 

@@ -36,9 +36,9 @@ def test_a_system_survives_a_round_trip_byte_for_byte(default, tmp_path):
 def test_a_damaged_system_is_refused_or_unchanged(gmm_ubm, folder, data, name):
     shutil.copytree(gmm_ubm.system, folder, dirs_exist_ok=True)
     (folder / name).write_bytes(damaged((folder / name).read_bytes(), data))
-    expected = store.load_system_and_identity(gmm_ubm.system)[1]
+    expected = store.load_system(gmm_ubm.system).identity
     with suppress(SpkgmmError):
-        assert store.load_system_and_identity(folder)[1] == expected
+        assert store.load_system(folder).identity == expected
 
 
 @given(st.data())
@@ -66,7 +66,7 @@ def test_a_pickled_array_is_never_loaded(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 99', "format 99.*upgrade"),
+        ('"format": 2', '"format": 99', "format 99.*upgrade"),
         ('"num_ceps": 20', '"num_ceps": 19', "edited"),
     ],
 )

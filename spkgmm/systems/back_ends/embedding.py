@@ -1,32 +1,32 @@
-"""Embeddings from another tool, such as x-vectors, scored as i-vectors are."""
+"""A network's embeddings or another tool's, such as x-vectors, scored as i-vectors are."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
-
-import numpy as np
 
 from spkgmm.arrays import Arrays, Floats
 from spkgmm.models.gmm import Gmm
 from spkgmm.systems.back_ends import base
-from spkgmm.systems.back_ends.vectors import VectorScorer, VectorScoring, dot_products
+from spkgmm.systems.back_ends.cosine import Cosine
+from spkgmm.systems.back_ends.vectors import VectorScorer, VectorScoring
 from spkgmm.systems.labels import Labels
 
 
 @dataclass(frozen=True)
-class Embedding(base.BackEnd):
+class Embedding(base.VectorBackEnd):
     kind: ClassVar[str] = "embedding"
-    scores_vectors: ClassVar[bool] = True
     scorer: VectorScorer
 
-    def enroll(self, summaries: base.Summaries, languages: Sequence[str] | None) -> Arrays:
-        return self.scorer.enroll(_vectors(summaries))
+    def embed(self, statistics: base.Statistics) -> Floats:
+        return Cosine().embed(statistics)
 
-    def probes(self, summaries: base.Summaries) -> Arrays:
-        return self.scorer.probes(_vectors(summaries))
+    def sums(self, statistics: base.Statistics) -> Floats:
+        return self.scorer.sums(self.embed(statistics))
 
-    def score(self, models: Arrays, probes: Arrays) -> Floats:
-        return dot_products(models, probes)
+    def model(self, sums: Floats) -> Arrays:
+        return self.scorer.model(sums)
+
+    def probes(self, statistics: base.Statistics) -> Arrays:
+        return self.scorer.probes(self.embed(statistics))
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,5 @@ class EmbeddingSettings(base.Settings):
     kind: ClassVar[str] = "embedding"
     scoring: VectorScoring = field(default_factory=VectorScoring)
 
-    def fit(self, ubm: Gmm | None, summaries: base.Summaries, labels: Labels) -> Embedding:
-        return Embedding(self.scoring.fit(_vectors(summaries), labels.voices))
-
-
-def _vectors(summaries: base.Summaries) -> Floats:
-    """An embedding arrives as an utterance of one frame."""
-    return np.stack([frames.mean(axis=0) for frames in summaries])
+    def fit(self, ubm: Gmm | None, statistics: base.Statistics, labels: Labels) -> Embedding:
+        return Embedding(self.scoring.fit(Cosine().embed(statistics), labels.voices))

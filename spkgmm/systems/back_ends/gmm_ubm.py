@@ -1,6 +1,5 @@
 """Speaker GMMs whose means are MAP-adapted from a universal background model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -15,14 +14,16 @@ from spkgmm.systems.labels import Labels
 
 
 @dataclass(frozen=True)
-class GmmUbm(base.BackEnd):
+class GmmUbm(base.AdditiveBackEnd):
     kind: ClassVar[str] = "gmm-ubm"
     ubm: Gmm
     relevance: float
 
-    def enroll(self, summaries: base.Summaries, languages: Sequence[str] | None) -> Arrays:
-        counts, deviations = self.ubm.deviations(np.concatenate(summaries))
-        return {"means": self.ubm.adapted_means(counts, deviations, self.relevance)}
+    def sums(self, statistics: base.Statistics) -> Floats:
+        return np.column_stack(self.ubm.deviations(np.concatenate(statistics)))
+
+    def model(self, sums: Floats) -> Arrays:
+        return {"means": self.ubm.adapted_means(sums[:, 0], sums[:, 1:], self.relevance)}
 
     def score(self, models: Arrays, probes: Arrays) -> Floats:
         """The mean frame log-likelihood ratio, over all components."""
@@ -37,7 +38,7 @@ class GmmUbm(base.BackEnd):
 @dataclass(frozen=True)
 class GmmUbmSettings(base.Settings):
     kind: ClassVar[str] = "gmm-ubm"
-    needs_summaries: ClassVar[bool] = False
+    needs_statistics: ClassVar[bool] = False
     em: EmOptions = field(default_factory=EmOptions)
     relevance: float = 16.0
 
@@ -49,6 +50,6 @@ class GmmUbmSettings(base.Settings):
     def ubm_options(self) -> EmOptions:
         return self.em
 
-    def fit(self, ubm: Gmm | None, summaries: base.Summaries, labels: Labels) -> GmmUbm:
+    def fit(self, ubm: Gmm | None, statistics: base.Statistics, labels: Labels) -> GmmUbm:
         assert ubm is not None
         return GmmUbm(ubm, self.relevance)

@@ -26,14 +26,14 @@ class LanguageGmm(base.BackEnd):
     languages: tuple[str, ...]
     detector: tuple[Gmm, ...]
 
-    def enroll(self, summaries: base.Summaries, languages: Sequence[str] | None) -> Arrays:
+    def enroll(self, statistics: base.Statistics, languages: Sequence[str] | None) -> Arrays:
         """For a language that the speaker did not enrol in, all their speech stands in."""
         if languages is None:
             raise SpkgmmError("a model per language needs the enrolment data's utt2lang")
         mixtures = []
         for language in self.languages:
             spoken = np.flatnonzero(np.array(languages) == language)
-            frames = np.concatenate(base.take(summaries, spoken) if len(spoken) else summaries)
+            frames = np.concatenate(base.take(statistics, spoken) if len(spoken) else statistics)
             mixtures.append(base.gmm_arrays(fit_gmm(frames, self.em)))
         return base.stack(mixtures)
 
@@ -53,13 +53,13 @@ class LanguageGmmSettings(base.Settings):
     kind: ClassVar[str] = "language-gmm"
     em: EmOptions = field(default_factory=EmOptions)
 
-    def fit(self, ubm: Gmm | None, summaries: base.Summaries, labels: Labels) -> LanguageGmm:
+    def fit(self, ubm: Gmm | None, statistics: base.Statistics, labels: Labels) -> LanguageGmm:
         if not all(labels.languages):
             raise SpkgmmError("a language detector needs the background data's utt2lang")
         languages = tuple(np.unique(labels.languages).tolist())
         detector = []
         for language in languages:
             spoken = np.flatnonzero(labels.languages == language)
-            frames = np.concatenate(base.take(summaries, spoken))
+            frames = np.concatenate(base.take(statistics, spoken))
             detector.append(fit_gmm(frames[:: 1 + len(frames) // _DETECTOR_FRAMES], self.em))
         return LanguageGmm(self.em, languages, tuple(detector))

@@ -18,8 +18,8 @@ class SpeakerGmm(base.BackEnd):
     kind: ClassVar[str] = "gmm"
     em: EmOptions
 
-    def enroll(self, summaries: base.Summaries, languages: Sequence[str] | None) -> Arrays:
-        return base.gmm_arrays(fit_gmm(np.concatenate(summaries), self.em))
+    def enroll(self, statistics: base.Statistics, languages: Sequence[str] | None) -> Arrays:
+        return base.gmm_arrays(fit_gmm(np.concatenate(statistics), self.em))
 
     def score(self, models: Arrays, probes: Arrays) -> Floats:
         mixtures = [base.gmm_from(models, row) for row in range(len(models["weights"]))]
@@ -32,8 +32,8 @@ class SpeakerGmm(base.BackEnd):
 @dataclass(frozen=True)
 class SpeakerGmmSettings(base.Settings):
     kind: ClassVar[str] = "gmm"
-    needs_summaries: ClassVar[bool] = False
+    needs_statistics: ClassVar[bool] = False
     em: EmOptions = field(default_factory=EmOptions)
 
-    def fit(self, ubm: Gmm | None, summaries: base.Summaries, labels: Labels) -> SpeakerGmm:
+    def fit(self, ubm: Gmm | None, statistics: base.Statistics, labels: Labels) -> SpeakerGmm:
         return SpeakerGmm(self.em)

@@ -23,10 +23,10 @@ class SpeakerHmm(base.BackEnd):
     states: int
     em: EmOptions
 
-    def enroll(self, summaries: base.Summaries, languages: Sequence[str] | None) -> Arrays:
+    def enroll(self, statistics: base.Statistics, languages: Sequence[str] | None) -> Arrays:
         from spkgmm.models.hmm import fit_hmm
 
-        hmm = fit_hmm(list(summaries), self.states, self.em)
+        hmm = fit_hmm(list(statistics), self.states, self.em)
         states = base.stack([base.gmm_arrays(state) for state in hmm.states])
         return {"start": hmm.start, "transitions": hmm.transitions, **states}
 
@@ -45,7 +45,7 @@ class SpeakerHmm(base.BackEnd):
 @dataclass(frozen=True)
 class SpeakerHmmSettings(base.Settings):
     kind: ClassVar[str] = "hmm"
-    needs_summaries: ClassVar[bool] = False
+    needs_statistics: ClassVar[bool] = False
     states: int = 2
     em: EmOptions = field(default_factory=EmOptions)  # for each state
 
@@ -53,5 +53,5 @@ class SpeakerHmmSettings(base.Settings):
         if self.states < 1:
             raise SpkgmmError(f"states is {self.states}; give 1 or more")
 
-    def fit(self, ubm: Gmm | None, summaries: base.Summaries, labels: Labels) -> SpeakerHmm:
+    def fit(self, ubm: Gmm | None, statistics: base.Statistics, labels: Labels) -> SpeakerHmm:
         return SpeakerHmm(self.states, self.em)

@@ -10,6 +10,7 @@ from spkgmm.errors import SpkgmmError
 from spkgmm.models import projections
 from spkgmm.models.plda import Plda, fit_plda
 from spkgmm.models.projections import unit_length
+from spkgmm.systems.back_ends.base import count_and_sum
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,12 @@ class VectorScorer:
     projection: Floats  # (D, P)
     plda: Plda | None  # None for cosine scoring
 
-    def enroll(self, vectors: Floats) -> Arrays:
-        average = self.project(vectors).mean(axis=0)
-        vector = self.plda.model(average, len(vectors)) if self.plda else unit_length(average)
+    def sums(self, vectors: Floats) -> Floats:
+        return count_and_sum(self.project(vectors))
+
+    def model(self, sums: Floats) -> Arrays:
+        count, average = round(sums[0]), sums[1:] / sums[0]
+        vector = self.plda.model(average, count) if self.plda else unit_length(average)
         return {"vectors": vector}
 
     def probes(self, vectors: Floats) -> Arrays:
@@ -61,7 +65,3 @@ class VectorScoring:
             return cosine
         plda = fit_plda(cosine.project(units), voices, self.shrinkage)
         return VectorScorer(mean, projection, plda)
-
-
-def dot_products(models: Arrays, probes: Arrays) -> Floats:
-    return models["vectors"] @ probes["vectors"].T
