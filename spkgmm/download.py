@@ -1,5 +1,7 @@
 """Fetching a file from the web, checked against its published checksum."""
 
+import logging
+import sys
 from pathlib import Path
 
 from spkgmm.errors import SpkgmmError
@@ -13,7 +15,8 @@ def download(url: str, target: Path, *, sha256: str | None, remedy: str) -> None
     import pooch
 
     pooch.get_logger().setLevel("WARNING")
-    fetch = pooch.HTTPDownloader(progressbar=True, chunk_size=CHUNK_BYTES, timeout=TIMEOUT_SECONDS)
+    is_wanted = sys.stderr.isatty() or logging.getLogger("spkgmm").isEnabledFor(logging.INFO)
+    fetch = pooch.HTTPDownloader(is_wanted, chunk_size=CHUNK_BYTES, timeout=TIMEOUT_SECONDS)
     try:
         pooch.retrieve(url, sha256, target.name, target.parent, downloader=fetch)
     except (OSError, ValueError) as error:

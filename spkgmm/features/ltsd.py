@@ -13,7 +13,7 @@ from spkgmm.arrays import Bools, Floats
 from spkgmm.features import filters
 from spkgmm.features.framing import FrameGrid, Signal
 from spkgmm.features.options import LtsdOptions
-from spkgmm.features.spectra import power_spectra, windowed_frames
+from spkgmm.features.spectra import power_spectra
 
 STRETCH_FRAMES = 1500  # the noise is taken to be steady for up to this long
 QUIET_SHARE = 0.1  # of a stretch's frames, taken as noise
@@ -45,9 +45,8 @@ def _band_powers(samples: Floats, grid: FrameGrid) -> tuple[Floats, Bools]:
     """Power (bands, T) in bands of equal width, and which frames are not digital silence."""
     size = max(2 * BANDS, 1 << (grid.length - 1).bit_length())
     window = filters.window("hanning", grid.length)
-    frames, energies = windowed_frames(samples, grid.shift, window, size)
-    power = power_spectra(frames)[:, : len(energies)]
-    bands = power.reshape(BANDS, -1, len(energies)).sum(axis=1)
+    power, (energies, _) = power_spectra(samples, grid.shift, window, size)
+    bands = power[:, : len(energies)].reshape(BANDS, -1, len(energies)).sum(axis=1)
     return bands, energies > SILENT_ENERGY * grid.length
 
 

@@ -9,7 +9,7 @@ from spkgmm.features import filters
 from spkgmm.features.augment import seed_from
 from spkgmm.features.framing import Signal, blocks
 from spkgmm.features.options import MfccOptions
-from spkgmm.features.spectra import power_spectra, windowed_frames
+from spkgmm.features.spectra import power_spectra
 
 EPSILON = float(np.finfo(np.float32).eps)  # Kaldi's floor under every logarithm
 NORMALISED_RMS = 1000.0  # any level would do: it only offsets C0
@@ -46,7 +46,7 @@ def _analyse(
     samples = options.grid.span(signal, block, len(window))
     if options.dither:
         samples = _dithered(samples, options.dither, block.start)
-    frames, raw_energy = windowed_frames(
+    power, (raw_energy, energy) = power_spectra(
         samples,
         options.grid.shift,
         window * gain,
@@ -55,12 +55,11 @@ def _analyse(
         remove_dc=options.remove_dc_offset,
     )
     count = len(raw_energy)
-    energy = raw_energy if options.raw_energy else np.square(frames).sum(axis=0)[:count]
-    bands = filterbank @ power_spectra(frames)
+    bands = filterbank @ power
     if options.normalise_frames:
         bands[:, :count] *= NORMALISED_RMS**2 * len(window) / np.maximum(raw_energy, EPSILON)
     np.log(np.maximum(bands, EPSILON, out=bands), out=bands)
-    return bands[:, :count].T, energy
+    return bands[:, :count].T, raw_energy if options.raw_energy else energy
 
 
 def _dithered(samples: Floats, level: float, position: int) -> Floats:

@@ -9,11 +9,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from spkgmm.arrays import Floats
+from spkgmm.arrays import Floats, Ints
+from spkgmm.compiled.loops import compiled
 from spkgmm.features import filters
 from spkgmm.features.framing import FrameGrid, Signal, blocks
 from spkgmm.features.options import PitchOptions
-from spkgmm.features.spectra import kernel, power_spectra, windowed_frames
+from spkgmm.features.spectra import power_spectra
 
 PERIODS_PER_WINDOW = 3
 BAND_HZ = 4000  # only what lies below is used, so results are alike at every sample rate
@@ -41,26 +42,31 @@ def track_pitch(signal: Signal, grid: FrameGrid, options: PitchOptions) -> Float
     energies = np.empty(count, np.float32)
     for block in blocks(count):
         samples = grid.span(signal, block, len(analysis.window))
-        frames, _ = windowed_frames(samples, grid.shift, analysis.window, analysis.fft_size)
-        power = power_spectra(frames)[: analysis.to_correlation.shape[1]]
-        correlation = analysis.to_correlation @ power
+        power, _ = power_spectra(samples, grid.shift, analysis.window, analysis.fft_size)
+        correlation = analysis.to_correlation @ power[: analysis.to_correlation.shape[1]]
         energies[block] = correlation[0, : block.stop - block.start]
         _find_peaks(
             correlation,
             analysis.first_lag,
             options.voicing_threshold / 2,
             float(options.octave_cost),
+            np.full(candidates[block].shape[:2], -np.inf),
             candidates[block],
         )
     per_frame = COST_SHIFT_SECONDS * grid.rate / grid.shift
-    return _best_path(
+    track = np.empty((count, 2), np.float32)
+    _best_path(
         candidates,
         _unvoiced_scores(energies, options),
         float(options.octave_cost),
         np.log2(options.max_f0),
         options.octave_jump_cost * per_frame,
         options.voicing_change_cost * per_frame,
+        np.full((2, CANDIDATES + 1), -np.inf),
+        np.zeros((count, CANDIDATES + 1), np.uint8),
+        track,
     )
+    return track
 
 
 def _unvoiced_scores(energies: Floats, options: PitchOptions) -> Floats:
@@ -87,12 +93,16 @@ def _analysis(rate: int, options: PitchOptions) -> _Analysis:
     return _Analysis(window, size, first_lag, to_correlation.astype(np.float32))
 
 
-@kernel
+@compiled
 def _find_peaks(
-    correlation: Floats, first_lag: int, least: float, octave_cost: float, candidates: Floats
+    correlation: Floats,
+    first_lag: int,
+    least: float,
+    octave_cost: float,
+    scores: Floats,
+    candidates: Floats,
 ) -> None:
     """Fill `candidates` (T, CANDIDATES, 2) with the log2 F0 and height of the best peaks."""
-    scores = np.full((len(candidates), CANDIDATES), -np.inf)
     energy = correlation[0]
     for row in range(2, len(correlation) - 1):
         below, at, above = correlation[row - 1], correlation[row], correlation[row + 1]
@@ -115,7 +125,7 @@ def _find_peaks(
             scores[t, slot], candidates[t, slot, 0], candidates[t, slot, 1] = score, octave, height
 
 
-@kernel
+@compiled
 def _best_path(
     candidates: Floats,
     unvoiced_scores: Floats,
@@ -123,11 +133,13 @@ def _best_path(
     top_octave: float,
     jump_cost: float,
     change_cost: float,
-) -> Floats:
+    scratch: Floats,
+    came_from: Ints,
+    track: Floats,
+) -> None:
     """Viterbi search over each frame's candidates and, as the last state, "unvoiced"."""
     count, unvoiced = len(candidates), CANDIDATES
-    came_from = np.zeros((count, CANDIDATES + 1), np.uint8)
-    totals, updated = np.full(CANDIDATES + 1, -np.inf), np.empty(CANDIDATES + 1)
+    totals, updated = scratch[0], scratch[1]
     totals[unvoiced] = 0
     for t in range(count):
         for state in range(CANDIDATES + 1):
@@ -149,11 +161,9 @@ def _best_path(
                 best += unvoiced_scores[t]
             updated[state], came_from[t, state] = best, origin
         totals, updated = updated, totals
-    track = np.empty((count, 2), np.float32)
     state = int(np.argmax(totals))
     for t in range(count - 1, -1, -1):
         voiced = state != unvoiced
         track[t, 0] = 2.0 ** candidates[t, state, 0] if voiced else 0
         track[t, 1] = candidates[t, state if voiced else 0, 1]
         state = came_from[t, state]
-    return track

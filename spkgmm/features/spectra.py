@@ -1,22 +1,19 @@
 """Short-time power spectra, shared by MFCC, pitch and the spectral VAD.
 
-Frames lie side by side as columns, so every loop runs along a row and compiles to vector
-instructions. That makes this FFT many times faster than a library's, called frame by frame.
+Sixteen frames at a time lie side by side as the columns of a tile, which stays in the first-level
+cache. Each step of the FFT then treats all of them in one instruction, which makes it many times
+faster than a library's, called frame by frame.
 """
 
 from functools import cache
 
 import numpy as np
-from numba import njit
 
 from spkgmm.arrays import Floats, Ints
-
-LANES = 16  # rows are padded to whole vectors
-
-kernel = njit(cache=True, fastmath={"contract"}, error_model="numpy")
+from spkgmm.compiled.loops import LANES, compiled, load, store
 
 
-def windowed_frames(
+def power_spectra(
     samples: Floats,
     shift: int,
     window: Floats,
@@ -25,103 +22,129 @@ def windowed_frames(
     preemphasis: float = 0.0,
     remove_dc: bool = True,
 ) -> tuple[Floats, Floats]:
-    """Frames as columns (fft_size, T or a few more), and their energies (T,) before windowing."""
+    """The frames' power (fft_size // 2, T or a few more), without the Nyquist bin.
+
+    Also their energies (2, T), before and after pre-emphasis and the window.
+    """
     count = 1 + (len(samples) - len(window)) // shift
     width = -(-count // LANES) * LANES
-    phases = _deinterleave(samples, shift, width + len(window) // shift)
-    frames = np.empty((fft_size, width), np.float32)
-    energies = _window(phases, window, np.float32(preemphasis), remove_dc, frames)
-    return frames, energies[:count]
-
-
-def power_spectra(frames: Floats) -> Floats:
-    """The power (N // 2, T) of columns (N, T), without the Nyquist bin. Overwrites `frames`."""
-    size = len(frames)
-    if size & (size - 1):
-        return np.abs(np.fft.rfft(frames, axis=0)[: size // 2]) ** 2
-    order, twiddles, turns = _fft_tables(size // 2)
-    _complex_fft(frames, twiddles)
-    return _real_power(frames, order, turns)
+    is_radix_2 = fft_size.bit_count() == 1
+    result = np.empty((fft_size // 2 if is_radix_2 else fft_size, width), np.float32)
+    energies = np.empty((2, width), np.float32)
+    phases = np.zeros((shift, width + len(window) // shift), np.float32)
+    scratch = np.empty((fft_size + 1) * LANES, np.float32)
+    settings = np.float32(preemphasis), remove_dc, *_fft_tables(fft_size // 2)
+    _analyse(samples, window, *settings, phases, scratch, result, energies)
+    if not is_radix_2:
+        result = np.abs(np.fft.rfft(result, axis=0)[: fft_size // 2]) ** 2
+    return result, energies[:, :count]
 
 
 @cache
-def _fft_tables(points: int) -> tuple[Ints, Floats, Floats]:
+def _fft_tables(points: int) -> tuple[Ints, Floats]:
+    """The bit-reversed order of so many points, and the cosines and sines of a half turn."""
     order = np.zeros(1, np.int64)
     while len(order) < points:
         order = np.concatenate([2 * order, 2 * order + 1])
     angles = -np.pi * np.arange(points) / points
-    turns = np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
-    return order, turns[order], turns
+    return order, np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
 
 
-@kernel
-def _deinterleave(samples: Floats, shift: int, width: int) -> Floats:
-    """Row p holds samples p, p + shift, ...: the same position in successive frames."""
-    phases = np.zeros((shift, width), np.float32)
-    for phase in range(shift):
-        source, row = samples[phase::shift], phases[phase]
-        for t in range(min(len(source), width)):
-            row[t] = source[t]
-    return phases
+@compiled
+def _analyse(
+    samples: Floats,
+    window: Floats,
+    preemphasis: np.float32,
+    remove_dc: bool,
+    order: Ints,
+    turns: Floats,
+    phases: Floats,
+    scratch: Floats,
+    result: Floats,
+    energies: Floats,
+) -> None:
+    """Fill `result` with power spectra or, if it has a row for every sample, with the frames."""
+    _deinterleave(samples, phases)
+    skipped = -(np.intp(scratch.ctypes.data) // scratch.itemsize) % LANES  # to a whole cache line
+    tile = scratch[skipped : skipped + len(scratch) - LANES]
+    for first in range(0, result.shape[1], LANES):
+        _window(phases, first, window, preemphasis, remove_dc, tile, energies)
+        if len(result) == len(turns):
+            _complex_fft(tile, order, turns)
+            _real_power(tile, order, turns, result, first)
+        else:
+            for n in range(len(result)):
+                store(result[n], first, load(tile, n * LANES))
 
 
-@kernel
+@compiled
+def _deinterleave(samples: Floats, phases: Floats) -> None:
+    """Row p gets samples p, p + shift, ...: the same position in successive frames."""
+    shift, width = phases.shape
+    for t in range(width):
+        hop = samples[t * shift : (t + 1) * shift]
+        for phase in range(len(hop)):
+            phases[phase, t] = hop[phase]
+
+
+@compiled
 def _window(
-    phases: Floats, window: Floats, preemphasis: np.float32, remove_dc: bool, frames: Floats
-) -> Floats:
-    shift, length, width = len(phases), len(window), frames.shape[1]
-    mean, energy = np.zeros(width, np.float32), np.zeros(width, np.float32)
-    if remove_dc:
-        total = np.zeros(width)  # double precision, so that a constant cancels exactly
-        for n in range(length):
-            now = phases[n % shift, n // shift :]
-            for t in range(width):
-                total[t] += now[t]
-        for t in range(width):
-            mean[t] = total[t] / length
-    before = phases[0, 0:]
+    phases: Floats,
+    first: int,
+    window: Floats,
+    preemphasis: np.float32,
+    remove_dc: bool,
+    tile: Floats,
+    energies: Floats,
+) -> None:
+    """Put the frames from `first` on into the tile, and note their energies."""
+    length, share = len(window), np.float32(remove_dc)
+    origin = share * load(phases[0], first)  # taken off first, so that a constant cancels exactly
+    total = raw_energy = energy = zero = origin - origin
+    for start in range(0, length, len(phases)):
+        for phase in range(min(len(phases), length - start)):
+            value = load(phases[phase], first + start // len(phases)) - origin
+            store(tile, (start + phase) * LANES, value)
+            total = total + value
+    mean = np.float32(share / length) * total
+    before = load(tile, 0) - mean
     for n in range(length):
-        now, row, weight = phases[n % shift, n // shift :], frames[n], window[n]
-        for t in range(width):
-            value = now[t] - mean[t]
-            energy[t] += value * value
-            row[t] = weight * (value - preemphasis * (before[t] - mean[t]))
-        before = now
-    for n in range(length, len(frames)):
-        for t in range(width):
-            frames[n, t] = 0
-    return energy
+        value = load(tile, n * LANES) - mean
+        weighted = window[n] * (value - preemphasis * before)
+        store(tile, n * LANES, weighted)
+        raw_energy, energy, before = raw_energy + value * value, energy + weighted * weighted, value
+    for at in range(length * LANES, len(tile), LANES):
+        store(tile, at, zero)
+    store(energies[0], first, raw_energy)
+    store(energies[1], first, energy)
 
 
-@kernel
-def _complex_fft(frames: Floats, twiddles: Floats) -> None:
+@compiled
+def _complex_fft(tile: Floats, order: Ints, turns: Floats) -> None:
     """Radix-2 FFT in place, even rows being real and odd ones imaginary; output bit-reversed."""
-    groups, rows = 1, len(frames) // 2
-    while rows > 1:
+    groups, half = 1, len(tile) // 2
+    while half > LANES:
         for group in range(groups):
-            cos, sin = twiddles[group, 0], twiddles[group, 1]
-            for top in range(2 * group * rows, (2 * group + 1) * rows, 2):
-                a_re, a_im = frames[top], frames[top + 1]
-                b_re, b_im = frames[top + rows], frames[top + rows + 1]
-                for t in range(frames.shape[1]):
-                    re, im = cos * b_re[t] - sin * b_im[t], cos * b_im[t] + sin * b_re[t]
-                    x, y = a_re[t], a_im[t]
-                    a_re[t], a_im[t], b_re[t], b_im[t] = x + re, y + im, x - re, y - im
-        groups, rows = 2 * groups, rows // 2
+            cos, sin = turns[order[group], 0], turns[order[group], 1]
+            for a in range(2 * group * half, (2 * group + 1) * half, 2 * LANES):
+                a_re, a_im = load(tile, a), load(tile, a + LANES)
+                b_re, b_im = load(tile, a + half), load(tile, a + half + LANES)
+                re, im = cos * b_re - sin * b_im, cos * b_im + sin * b_re
+                store(tile, a, a_re + re)
+                store(tile, a + LANES, a_im + im)
+                store(tile, a + half, a_re - re)
+                store(tile, a + half + LANES, a_im - im)
+        groups, half = 2 * groups, half // 2
 
 
-@kernel
-def _real_power(packed: Floats, order: Ints, turns: Floats) -> Floats:
+@compiled
+def _real_power(tile: Floats, order: Ints, turns: Floats, power: Floats, first: int) -> None:
     """Untangle the transforms of the even and the odd samples, and combine them."""
-    points, width = len(order), packed.shape[1]
-    power = np.empty((points, width), np.float32)
-    for k in range(points):
-        a, b = 2 * order[k], 2 * order[-k]
-        a_re, a_im, b_re, b_im = packed[a], packed[a + 1], packed[b], packed[b + 1]
-        cos, sin, row = turns[k, 0], turns[k, 1], power[k]
-        for t in range(width):
-            odd_re, odd_im = a_im[t] + b_im[t], b_re[t] - a_re[t]
-            re = a_re[t] + b_re[t] + cos * odd_re - sin * odd_im
-            im = a_im[t] - b_im[t] + cos * odd_im + sin * odd_re
-            row[t] = np.float32(0.25) * (re * re + im * im)
-    return power
+    for k in range(len(order)):
+        a, b = 2 * LANES * order[k], 2 * LANES * order[-k]
+        a_re, a_im = load(tile, a), load(tile, a + LANES)
+        b_re, b_im = load(tile, b), load(tile, b + LANES)
+        cos, sin, odd_re, odd_im = turns[k, 0], turns[k, 1], a_im + b_im, b_re - a_re
+        re = a_re + b_re + cos * odd_re - sin * odd_im
+        im = a_im - b_im + cos * odd_im + sin * odd_re
+        store(power[k], first, np.float32(0.25) * (re * re + im * im))

@@ -7,10 +7,10 @@ An utterance may end in any state.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from spkgmm.arrays import Floats, Ints
+from spkgmm.compiled.loops import compiled
 from spkgmm.errors import SpkgmmError
 from spkgmm.models import em
 from spkgmm.models.gmm import Gmm
@@ -27,13 +27,19 @@ class Hmm:
     def log_likelihoods(self, utterances: Sequence[Floats]) -> Floats:
         """The total log likelihood (U,) of each utterance (T, D)."""
         frames, bounds = _joined(utterances)
-        return _totals(*self._log_probabilities(frames), bounds)
+        start, transitions, forward = self._log_probabilities(frames)
+        _forward(start, transitions, bounds, forward)
+        return np.logaddexp.reduce(forward[bounds[1:] - 1], axis=1)
 
     def _log_probabilities(self, frames: Floats) -> tuple[Floats, Floats, Floats]:
         """Those of starting (S,), of each transition (S, S) and of each emission (T, S)."""
         emissions = np.column_stack([state.log_likelihoods(frames) for state in self.states])
         with np.errstate(divide="ignore"):
-            return np.log(self.start, dtype=float), np.log(self.transitions, dtype=float), emissions
+            return (
+                np.log(self.start, dtype=float),
+                np.log(self.transitions, dtype=float, order="C"),
+                emissions,
+            )
 
 
 def fit_hmm(utterances: Sequence[Floats], states: int, options: em.EmOptions) -> Hmm:
@@ -92,63 +98,57 @@ def _joined(utterances: Sequence[Floats]) -> tuple[Floats, Ints]:
     return np.concatenate(utterances), np.cumsum([0, *lengths])
 
 
-@numba.njit(cache=True)
-def _forward(start: Floats, transitions: Floats, emissions: Floats) -> tuple[Floats, float]:
-    """The log forward probabilities (T, S) of one utterance, and its log likelihood."""
-    frames, states = emissions.shape
-    forward = np.empty((frames, states))
-    for state in range(states):
-        forward[0, state] = start[state] + emissions[0, state]
-    for time in range(1, frames):
-        for state in range(states):
-            arriving = -np.inf
-            for source in range(states):
-                if transitions[source, state] > -np.inf:
-                    path = forward[time - 1, source] + transitions[source, state]
-                    arriving = path if arriving == -np.inf else np.logaddexp(arriving, path)
-            forward[time, state] = arriving + emissions[time, state]
-    total = -np.inf
-    for state in range(states):
-        total = np.logaddexp(total, forward[-1, state])
-    return forward, total
-
-
-@numba.njit(cache=True)
-def _totals(start: Floats, transitions: Floats, emissions: Floats, bounds: Ints) -> Floats:
-    totals = np.empty(len(bounds) - 1)
-    for index in range(len(totals)):
-        emitted = emissions[bounds[index] : bounds[index + 1]]
-        totals[index] = _forward(start, transitions, emitted)[1]
-    return totals
-
-
-@numba.njit(cache=True)
 def _expectations(
     start: Floats, transitions: Floats, emissions: Floats, bounds: Ints
 ) -> tuple[Floats, Floats, float]:
-    """State posteriors (T, S), expected transition counts (S, S) and the total log likelihood.
+    """State posteriors (T, S), expected transition counts (S, S) and the total log likelihood."""
+    forward, ends = emissions.copy(), bounds[1:] - 1
+    _forward(start, transitions, bounds, forward)
+    totals = np.logaddexp.reduce(forward[ends], axis=1, keepdims=True)
+    occupancy, moves = np.zeros(emissions.shape), np.zeros(transitions.shape)
+    occupancy[ends] = np.exp(forward[ends] - totals)
+    _backward(transitions, emissions, bounds, forward, occupancy, moves)
+    return occupancy, moves, float(totals.sum())
+
+
+@compiled
+def _forward(start: Floats, transitions: Floats, bounds: Ints, forward: Floats) -> None:
+    """Turn log emission probabilities (T, S) into log forward probabilities, in place."""
+    for index in range(len(bounds) - 1):
+        for state in range(len(start)):
+            forward[bounds[index], state] += start[state]
+        for time in range(bounds[index] + 1, bounds[index + 1]):
+            for state in range(len(start)):
+                arriving = -np.inf
+                for source in range(len(start)):
+                    if transitions[source, state] > -np.inf:
+                        path = forward[time - 1, source] + transitions[source, state]
+                        arriving = path if arriving == -np.inf else np.logaddexp(arriving, path)
+                forward[time, state] += arriving
+
+
+@compiled
+def _backward(
+    transitions: Floats,
+    emissions: Floats,
+    bounds: Ints,
+    forward: Floats,
+    occupancy: Floats,
+    moves: Floats,
+) -> None:
+    """Work back from each utterance's last posteriors, counting the moves on the way.
 
     Each frame's posterior is shared out among the previous frame's states in proportion to their
     forward probabilities, which needs no separate backward probabilities.
     """
-    states = len(start)
-    occupancy, moves = np.zeros(emissions.shape), np.zeros((states, states))
-    log_likelihood = 0.0
     for index in range(len(bounds) - 1):
-        rows = slice(bounds[index], bounds[index + 1])
-        emitted, posteriors = emissions[rows], occupancy[rows]
-        forward, total = _forward(start, transitions, emitted)
-        log_likelihood += total
-        for state in range(states):
-            posteriors[-1, state] = np.exp(forward[-1, state] - total)
-        for time in range(len(forward) - 1, 0, -1):
-            for state in range(states):
-                if posteriors[time, state] == 0:
+        for time in range(bounds[index + 1] - 1, bounds[index], -1):
+            for state in range(len(moves)):
+                if occupancy[time, state] == 0:
                     continue
-                arriving = forward[time, state] - emitted[time, state]
-                for source in range(states):
+                arriving = forward[time, state] - emissions[time, state]
+                for source in range(len(moves)):
                     path = forward[time - 1, source] + transitions[source, state]
-                    share = posteriors[time, state] * np.exp(path - arriving)
-                    posteriors[time - 1, source] += share
+                    share = occupancy[time, state] * np.exp(path - arriving)
+                    occupancy[time - 1, source] += share
                     moves[source, state] += share
-    return occupancy, moves, log_likelihood

@@ -3,7 +3,6 @@
 A Gaussian's log density is linear in the monomials [1, x, x²] of a frame, and its sufficient
 statistics are the sums of those monomials. So a block of frames needs one matrix product for
 its likelihoods, and one more for its statistics. Blocks are float32 and fit in the cache.
-The compiled loops are imported when first used, because loading numba is slow.
 """
 
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from spkgmm.arrays import Floats
+from spkgmm.models import loops
 
 _CELLS_PER_BLOCK = 1 << 17
 
@@ -22,15 +22,13 @@ def blocks(
 
     Centring keeps float32 accurate. Full covariance needs the upper triangle of x x' for x².
     """
-    from spkgmm.models.loops import fill_monomials
-
     total, dim = frames.shape
     size = _block_size(gaussians, full)
     height = 1 + dim + (dim * (dim + 1) // 2 if full else dim)
     for start in range(0, total, size):
         rows = slice(start, min(start + size, total))
         monomials = np.empty((height, rows.stop - start), np.float32)
-        fill_monomials(np.ascontiguousarray(frames[rows], np.float32), centre, monomials)
+        loops.fill_monomials(np.ascontiguousarray(frames[rows], np.float32), centre, monomials)
         yield rows, monomials
 
 
@@ -39,8 +37,6 @@ def exponentiate(log_densities: Floats) -> tuple[Floats, Floats]:
 
     Returns their sums over the components, and the mixtures' log likelihoods, both (M, T).
     """
-    from spkgmm.models import loops
-
     totals, peaks = np.empty((2, *log_densities.shape[::2]), np.float32)
     loops.exponentiate(log_densities, totals, peaks)
     return totals, peaks + np.log(totals)

@@ -3,18 +3,16 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from spkgmm.arrays import Floats
-
-_compiled = njit(cache=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+from spkgmm.compiled.loops import compiled
 
 _SMALLEST_EXPONENT = np.float32(-50)  # anything smaller risks denormals, which are slow
 _LOG2_E = np.float32(1 / np.log(2))
 _TAYLOR = tuple(np.float32(np.log(2) ** n / math.factorial(n)) for n in range(6, -1, -1))
 
 
-@_compiled
+@compiled
 def fill_monomials(frames: Floats, centre: Floats, monomials: Floats) -> None:
     """Write [1, x, x²] as the columns of `monomials`, whose height says which x² are wanted."""
     count, dim = frames.shape
@@ -33,7 +31,7 @@ def fill_monomials(frames: Floats, centre: Floats, monomials: Floats) -> None:
             row += 1
 
 
-@_compiled
+@compiled
 def exponentiate(densities: Floats, totals: Floats, peaks: Floats) -> None:
     """Replace log densities (M, C, T) by exp(density - peak), with `peaks` and sums over C."""
     mixtures, components, count = densities.shape
@@ -51,7 +49,7 @@ def exponentiate(densities: Floats, totals: Floats, peaks: Floats) -> None:
                 total[t] += row[t]
 
 
-@_compiled
+@compiled
 def _exp(x: np.float32) -> np.float32:
     """Accurate to float32 and, unlike the library's, compiled into vector instructions."""
     power = x * _LOG2_E

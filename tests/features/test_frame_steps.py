@@ -63,9 +63,9 @@ def test_sliding_cmvn_matches_kaldi(window, variance, feats, tmp_path):
     "settings", [(5, 0.5, 0, 0.6), (5.5, 0.5, 2, 0.12), (9, 0, 2, 0.6), (4, 0.6, 7, 0.6)]
 )
 def test_energy_vad_matches_kaldi(settings, feats, tmp_path):
-    options = EnergyVadOptions(*settings)
+    options = EnergyVadOptions(*settings, vad_ignore_silence=False)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in vars(options).items()]
-    command = ["compute-vad", *flags, feats]
+    command = ["compute-vad", *flags[:4], feats]
     assert_matches(lambda x: energy_vad(x[:, 0], options), command, tmp_path)
 
 

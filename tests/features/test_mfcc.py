@@ -66,9 +66,11 @@ def test_matches_kaldi_at_other_rates_and_on_less_than_a_frame(rate, babble, tmp
 
 @given(size=st.sampled_from([4, 8, 64, 200, 201, 512, 2048]), width=st.integers(1, 40))
 def test_power_spectra_match_numpy(size, width):
-    frames = np.random.default_rng(width).standard_normal((size, width), np.float32)
-    expected = abs(np.fft.fft(frames.astype(float), axis=0)[: size // 2]) ** 2
-    np.testing.assert_allclose(power_spectra(frames), expected, atol=1e-5 * size)
+    frames = np.random.default_rng(width).standard_normal((width, size), np.float32)
+    power, energies = power_spectra(frames.ravel(), size, np.ones(size, "f"), size, remove_dc=False)
+    expected = abs(np.fft.fft(frames.astype(float))[:, : size // 2]) ** 2
+    np.testing.assert_allclose(power[:, :width].T, expected, atol=1e-5 * size)
+    np.testing.assert_allclose(energies, [np.square(frames).sum(axis=1)] * 2, rtol=1e-4)
 
 
 @given(samples=st.integers(40, 900), length=st.integers(4, 700), snip_edges=st.booleans())

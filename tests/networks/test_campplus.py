@@ -28,7 +28,8 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_the_network_is_downloaded_once(hub, tmp_path, capsys):
+def test_the_network_is_downloaded_once(hub, tmp_path, capsys, caplog):
+    caplog.set_level("INFO", "spkgmm")
     assert not campplus_is_at_hand()
     assert campplus_file().read_bytes() == WEIGHTS
     assert "100%" in capsys.readouterr().err
