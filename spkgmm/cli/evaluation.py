@@ -2,51 +2,56 @@
 
 import argparse
 import json
-from dataclasses import asdict
+import sys
+import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from spkgmm.cli.commands import Commands, probability
+from spkgmm.cli.commands import Commands, add_paths, probability
+from spkgmm.errors import SpkgmmError
 from spkgmm.evaluation.defaults import DEFAULT_PRIOR, FORMS
 
 if TYPE_CHECKING:
-    from spkgmm.evaluation.figures import Figures
-    from spkgmm.steps.evaluation import Evaluation
+    from spkgmm.report.blocks import Table
 
-HEADINGS = ["targets", "non-targets", "EER %", "minDCF", "actDCF", "Cllr", "minCllr", "ID %"]
-CELL_LABELS = {
-    "matched": "matched (same, same)",
-    "cross": "cross (different, different)",
-    "worst": "worst (different, same)",
-    "best": "best (same, different)",
-}
+_DEV_TRIALS = "a labelled list to fit on"
+_LABEL = "any utt2* or spk2* label of the test, such as gender or dur; enroll:NAME; or same:NAME"
 
 
 def register(commands: Commands) -> None:
     parser = commands.add("make-trials", make_trials)
-    parser.add_argument("enroll_data", type=Path, metavar="ENROLL_DATA", help="data to enrol")
-    parser.add_argument("test_data", type=Path, metavar="TEST_DATA", help="data to test")
-    _add_output(parser, "TRIALS")
+    add_paths(parser, enroll_data="data to enrol", test_data="data to test")
+    _add_output_list(parser, "TRIALS")
 
     parser = commands.add("convert-trials", convert_trials)
-    parser.add_argument("trials", type=Path, metavar="TRIALS", help="a trial list in any form")
-    _add_output(parser, "OUTPUT")
+    add_paths(parser, trials="a trial list in any form")
+    _add_output_list(parser, "OUTPUT")
+    add_trial_columns(parser)
 
     parser = commands.add("evaluate", evaluate)
-    parser.add_argument("trials", type=Path, metavar="TRIALS", help="a labelled trial list")
-    parser.add_argument("scores", type=Path, metavar="SCORES", help="lines of MODEL TEST SCORE")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_paths(parser, trials="a labelled trial list", scores="lines of MODEL TEST SCORE")
+    _add_measuring(parser)
+
+    parser = commands.add("compare-scores", compare_scores)
+    add_paths(parser, trials="a labelled trial list", a="the scores to compare with")
+    parser.add_argument("others", type=Path, nargs="+", metavar="B", help="other systems' scores")
+    parser.add_argument("--names", metavar="A,B", help="what to call the systems (default: paths)")
+    _add_measuring(parser)
+
+    parser = commands.add("calibrate", calibrate)
+    add_paths(parser, dev_trials=_DEV_TRIALS, dev_scores="its scores", scores="scores to calibrate")
+    _add_fitting(parser)
+
+    parser = commands.add("fuse", fuse)
+    add_paths(parser, dev_trials=_DEV_TRIALS)
     parser.add_argument(
-        "--prior",
-        type=probability,
-        default=DEFAULT_PRIOR,
-        metavar="P",
-        help="prior probability of a target, for the detection costs (default: %(default)s)",
+        "scores",
+        type=Path,
+        nargs="+",
+        metavar="DEV_SCORES SCORES",
+        help="for each system, its scores for DEV_TRIALS and then its scores to fuse",
     )
-    for option, side in [("--enroll-data", "models'"), ("--test-data", "tests'")]:
-        parser.add_argument(
-            option, type=Path, metavar="DIR", help=f"the {side} data, with utt2lang"
-        )
+    _add_fitting(parser)
 
 
 def add_trial_columns(parser: argparse.ArgumentParser) -> None:
@@ -71,78 +76,128 @@ def convert_trials(args: argparse.Namespace) -> None:
     """Rewrite a trial list in Kaldi, VoxCeleb or NIST form."""
     from spkgmm.steps import trial_lists
 
-    trial_lists.convert_trials(args.trials, args.output, form=args.form)
+    trial_lists.convert_trials(args.trials, args.output, form=args.form, columns=args.trial_columns)
 
 
 def evaluate(args: argparse.Namespace) -> None:
-    """Measure scores: EER, detection costs, Cllr and identification rate.
+    """Measure scores: EER, costs and identification, with intervals.
 
-    The trial list may be in Kaldi, VoxCeleb or NIST form, and scores join it by key.
+    Scores join the trials by key. The 95% intervals come from resampling speakers.
     --enroll-data and --test-data add figures for each pair of languages and the four cells.
     """
+    from spkgmm.report import evaluations
     from spkgmm.steps import evaluation
 
-    result = evaluation.evaluate(
-        args.trials,
-        args.scores,
-        prior=args.prior,
-        enroll_data=args.enroll_data,
-        test_data=args.test_data,
-    )
-    print(_as_json(result) if args.json else _as_text(result))
+    result = evaluation.evaluate(args.trials, args.scores, **_options(args, "by", "skip_missing"))
+    _print(args.format, evaluations.document(result), evaluations.evaluation_table(result))
 
 
-def _add_output(parser: argparse.ArgumentParser, name: str) -> None:
+def compare_scores(args: argparse.Namespace) -> None:
+    """Is B better than A? Give the paired difference and its interval.
+
+    A difference is B less A, so B is better where the EER's interval lies below 0.
+    Speakers are inferred from the target trials.
+    """
+    from spkgmm.report import evaluations
+    from spkgmm.steps import evaluation
+
+    paths = [args.a, *args.others]
+    names = args.names.split(",") if args.names else list(map(str, paths))
+    if len(names) != len(paths):
+        raise SpkgmmError(f"--names has {len(names)} name(s); give one for each score file")
+    results = evaluation.compare_scores(args.trials, paths, **_options(args, "by", "skip_missing"))
+    document = evaluations.comparison_document(names, results)
+    _print(args.format, document, evaluations.comparison_table(names, results))
+
+
+def calibrate(args: argparse.Namespace) -> None:
+    """Turn any system's scores into log-likelihood ratios.
+
+    Fits a scale and an offset on DEV_TRIALS by logistic regression, and applies them to SCORES.
+    """
+    _fuse(args, [args.dev_scores], [args.scores])
+
+
+def fuse(args: argparse.Namespace) -> None:
+    """Combine several systems' scores into one log-likelihood ratio.
+
+    Fits a weight for each system on DEV_TRIALS by logistic regression. Give two files a system.
+    """
+    if len(args.scores) % 2:
+        raise SpkgmmError("give two files for each system, DEV_SCORES and SCORES, and then OUTPUT")
+    _fuse(args, args.scores[::2], args.scores[1::2])
+
+
+def _fuse(args: argparse.Namespace, dev_scores: list[Path], scores: list[Path]) -> None:
+    from spkgmm.steps import fusion
+
+    options = _options(args, "side_info", "dev_enroll_data", "dev_test_data")
+    weights = fusion.fuse(args.dev_trials, dev_scores, scores, args.output, **options)
+    for term, weight in weights:
+        print(f"{weight:12.6g}  {term}", file=sys.stderr)
+
+
+def _add_output_list(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument("output", type=Path, metavar=name, help="the list to write")
     parser.add_argument(
-        "--form",
-        choices=FORMS,
-        default="kaldi",
-        help="the form to write (default: %(default)s)",
+        "--form", choices=FORMS, default="kaldi", help="the form to write (default: %(default)s)"
     )
 
 
-def _as_json(result: "Evaluation") -> str:
-    overall = result.overall
-    document = {**asdict(overall), "trials": overall.targets + overall.nontargets}
-    document["prior"] = result.prior
-    if result.cells:
-        document["cells"] = {name: asdict(figures) for name, figures in result.cells.items()}
-        document["language_pairs"] = [
-            {"enrolment": enrolment, "test": test, **asdict(figures)}
-            for (enrolment, test), figures in result.language_pairs.items()
-        ]
-    return json.dumps(document, indent=2, allow_nan=False)
+def _add_measuring(parser: argparse.ArgumentParser) -> None:
+    formats = parser.add_mutually_exclusive_group()
+    for name, what in {"json": "one JSON object", "latex": "a LaTeX table", "csv": "CSV"}.items():
+        formats.add_argument(
+            f"--{name}", dest="format", action="store_const", const=name, help=f"print {what}"
+        )
+    parser.add_argument(
+        "--by", action="append", default=[], metavar="LABEL", help=f"add figures by {_LABEL}"
+    )
+    parser.add_argument(
+        "--skip-missing", action="store_true", help="leave out, and count, trials with no score"
+    )
+    _add_shared(parser, DEFAULT_PRIOR)
 
 
-def _as_text(result: "Evaluation") -> str:
-    rows = [["", *HEADINGS], _row("all trials", result.overall)]
-    if result.language_pairs:
-        rows += [[""], ["enrolment -> test language"]]
-        rows += [
-            _row("  " + " -> ".join(pair), part) for pair, part in result.language_pairs.items()
-        ]
-    if result.cells:
-        rows += [[""], ["cell (language of targets, non-targets)"]]
-        rows += [_row("  " + CELL_LABELS[name], part) for name, part in result.cells.items()]
-    widths = [
-        max(map(len, column)) for column in zip(*(row for row in rows if row[1:]), strict=True)
-    ]
-    lines = [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    ]
-    definitions = f"EER of the ROC convex hull; costs normalised, at prior {result.prior:g}."
-    return "\n".join([*map(str.rstrip, lines), "", definitions])
+def _add_fitting(parser: argparse.ArgumentParser) -> None:
+    add_paths(parser, output="the score file to write")
+    parser.add_argument(
+        "--side-info", action="append", default=[], metavar="LABEL", help=f"also weigh {_LABEL}"
+    )
+    _add_shared(parser, 0.5)
+    for option in ("enroll-data", "test-data"):
+        parser.add_argument(
+            f"--dev-{option}", type=Path, metavar="DIR", help=f"--{option} for DEV_TRIALS, if other"
+        )
 
 
-def _row(label: str, figures: "Figures") -> list[str]:
-    costs = figures.min_dcf, figures.act_dcf, figures.cllr, figures.min_cllr
-    identified = figures.identification_rate
-    return [
-        label,
-        str(figures.targets),
-        str(figures.nontargets),
-        f"{figures.eer:.2f}",
-        *(f"{cost:.4f}" for cost in costs),
-        "-" if identified is None else f"{identified:.2f}",
-    ]
+def _add_shared(parser: argparse.ArgumentParser, prior: float) -> None:
+    parser.add_argument(
+        "--prior",
+        type=probability,
+        default=prior,
+        metavar="P",
+        help="prior probability of a target, for the costs (default: %(default)s)",
+    )
+    for option, side in [("--enroll-data", "models'"), ("--test-data", "tests'")]:
+        parser.add_argument(option, type=Path, metavar="DIR", help=f"the {side} data, for labels")
+    add_trial_columns(parser)
+    parser.add_argument(
+        "--score-columns", metavar="NAMES", help="the same for scores: such as score,model,test"
+    )
+
+
+def _options(args: argparse.Namespace, *own: str) -> dict[str, Any]:
+    shared = "prior", "enroll_data", "test_data", "trial_columns", "score_columns"
+    return {name: getattr(args, name) for name in (*shared, *own)}
+
+
+def _print(form: str | None, document: dict[str, Any], table: "Table") -> None:
+    from spkgmm.report import formats
+
+    if form == "json":
+        print(json.dumps(document, indent=2, allow_nan=False))
+    elif form:
+        print(formats.as_latex(table) if form == "latex" else formats.as_csv(table), end="")
+    else:
+        print(f"{formats.as_text(table, intervals=True)}\n\n{textwrap.fill(table.caption, 100)}.")

@@ -3,28 +3,69 @@
 The definitions are those of Brümmer and de Villiers, "The BOSARIS Toolkit" (2011).
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spkgmm.arrays import Bools, Floats, Ints
 from spkgmm.errors import SpkgmmError
 from spkgmm.evaluation.defaults import DEFAULT_PRIOR
 
 
+class EqualErrorPoint(NamedTuple):
+    """A point of the ROC's convex hull: `upper_share` of the way between two thresholds."""
+
+    rate: float
+    lower: float
+    upper: float
+    upper_share: float
+    prior: float  # the one at which both thresholds are best
+    single_threshold_rate: float  # the lowest that one threshold holds both errors to
+
+    def rejections(self, scores: Floats) -> Floats:
+        """How much of each trial is rejected: none, all, or the upper threshold's share."""
+        shares = np.where(scores < np.float64(self.upper), self.upper_share, 0.0)
+        shares[scores < np.float64(self.lower)] = 1
+        return shares
+
+
 def equal_error_rate(targets: Floats, nontargets: Floats) -> float:
     """The rate, in percent, at which the ROC's convex hull has equal misses and false alarms."""
-    misses, false_alarms = _roc_corners(targets, nontargets)
-    return 100 * float(hull_crossing(misses[None], false_alarms[None])[0])
+    return 100 * equal_error_point(targets, nontargets).rate
+
+
+def equal_error_point(targets: Floats, nontargets: Floats) -> EqualErrorPoint:
+    """Start from the chord between accepting all and accepting none.
+
+    The corner furthest below the chord replaces the end on its own side of the diagonal, until no
+    corner is below.
+    """
+    thresholds = _corner_thresholds(targets)
+    misses, false_alarms = error_rates(targets, nontargets, thresholds)
+    gaps = misses - false_alarms
+    lower, upper = 0, len(thresholds) - 1
+    while True:
+        slope = (misses[upper] - misses[lower]) / (gaps[upper] - gaps[lower])
+        heights = misses - slope * gaps
+        lowest = int(heights.argmin())
+        if heights[lowest] > heights[lower] - 1e-13:
+            share = -gaps[lower] / (gaps[upper] - gaps[lower])
+            ends = thresholds[lower], thresholds[upper]
+            single = float(np.maximum(misses, false_alarms).min())
+            return EqualErrorPoint(float(heights[lower]), *ends, share, 1 - slope, single)
+        lower, upper = (lowest, upper) if gaps[lowest] <= 0 else (lower, lowest)
 
 
 def min_dcf(targets: Floats, nontargets: Floats, *, prior: float = DEFAULT_PRIOR) -> float:
     """The normalised detection cost at the best threshold, with unit costs."""
-    return float(_cost(*_roc_corners(targets, nontargets), prior).min())
+    return float(detection_cost(*_roc_corners(targets, nontargets), prior).min())
 
 
 def actual_dcf(targets: Floats, nontargets: Floats, *, prior: float = DEFAULT_PRIOR) -> float:
     """The normalised detection cost of Bayes decisions, taking scores as log-likelihood ratios."""
-    threshold = np.array([np.log((1 - prior) / prior)])
-    return float(_cost(*error_rates(targets, nontargets, threshold), prior)[0])
+    threshold = np.array([bayes_threshold(prior)])
+    return float(detection_cost(*error_rates(targets, nontargets, threshold), prior)[0])
 
 
 def dcf_curves(targets: Floats, nontargets: Floats) -> tuple[Floats, Floats, Floats]:
@@ -32,16 +73,14 @@ def dcf_curves(targets: Floats, nontargets: Floats) -> tuple[Floats, Floats, Flo
     log_odds = np.linspace(-7, 3, 51)
     priors = 1 / (1 + np.exp(-log_odds))
     corners = _roc_corners(targets, nontargets)
-    minimum = np.array([_cost(*corners, prior).min() for prior in priors])
-    return log_odds, _cost(*error_rates(targets, nontargets, -log_odds), priors), minimum
+    minimum = np.array([detection_cost(*corners, prior).min() for prior in priors])
+    return log_odds, detection_cost(*error_rates(targets, nontargets, -log_odds), priors), minimum
 
 
 def cllr(targets: Floats, nontargets: Floats) -> float:
     """The cost, in bits, of the scores as log-likelihood ratios: 1 for scores that are all 0."""
-    _check(targets, nontargets)
     # Dividing first keeps the sum finite where the lowest float stands for "certainly not".
-    nats = (np.logaddexp(0, wrong, dtype=float) for wrong in (np.negative(targets), nontargets))
-    return float(sum((costs / (2 * np.log(2) * len(costs))).sum() for costs in nats))
+    return float(sum((losses / len(losses)).sum() for losses in log_losses(targets, nontargets)))
 
 
 def min_cllr(targets: Floats, nontargets: Floats) -> float:
@@ -76,30 +115,6 @@ def error_rates(targets: Floats, nontargets: Floats, thresholds: Floats) -> tupl
     return misses / len(targets), false_alarms / len(nontargets)
 
 
-def hull_crossing(misses: Floats, false_alarms: Floats) -> Floats:
-    """Where each of R curves' convex hulls meets the diagonal: (R, points) twice -> (R,).
-
-    Starts from the chord between accepting all and accepting none. The point furthest below the
-    chord replaces the end on its own side of the diagonal, until no point is below.
-    """
-    curves = np.arange(len(misses))
-    gaps = misses - false_alarms
-    # The chord's ends, as (gap, miss rate): it meets the diagonal at gap 0.
-    left = np.tile([[-1.0], [0.0]], len(misses))
-    right = np.tile([[1.0], [1.0]], len(misses))
-    while True:
-        slopes = (right[1] - left[1]) / (right[0] - left[0])
-        crossings = left[1] - slopes * left[0]
-        heights = misses - slopes[:, None] * gaps
-        lowest = curves, heights.argmin(axis=1)
-        below = heights[lowest] < crossings - 1e-13
-        if not below.any():
-            return crossings
-        point = np.stack([gaps[lowest], misses[lowest]])
-        left = np.where(below & (point[0] <= 0), point, left)
-        right = np.where(below & (point[0] > 0), point, right)
-
-
 def identifications(scores: Floats, is_target: Bools, test_index: Ints) -> tuple[Ints, Bools]:
     """The tests that have both target and non-target trials, and whether a target scored highest.
 
@@ -118,13 +133,33 @@ def identification_rate(scores: Floats, is_target: Bools, test_index: Ints) -> f
     return 100 * float(right.mean()) if len(right) else None
 
 
+def bayes_threshold(prior: float) -> float:
+    return np.log((1 - prior) / prior)
+
+
+def detection_cost(misses: ArrayLike, false_alarms: ArrayLike, prior: Floats | float) -> Floats:
+    """Normalised, so that the better fixed decision costs 1."""
+    better = np.minimum(prior, 1 - prior)
+    return np.multiply(prior / better, misses) + np.multiply((1 - prior) / better, false_alarms)
+
+
+def log_losses(targets: Floats, nontargets: Floats) -> tuple[Floats, Floats]:
+    """Half of each trial's cost in bits, so that the two kinds' means add up to Cllr."""
+    _check(targets, nontargets)
+    nats = (
+        np.logaddexp(0, np.negative(targets), dtype=float),
+        np.logaddexp(0, nontargets, dtype=float),
+    )
+    return nats[0] / np.log(4), nats[1] / np.log(4)
+
+
+def _corner_thresholds(targets: Floats) -> Floats:
+    """A best threshold is always at a target's score, or beyond every score."""
+    return np.r_[-np.inf, np.unique(targets), np.inf]
+
+
 def _roc_corners(targets: Floats, nontargets: Floats) -> tuple[Floats, Floats]:
-    """A best threshold is always at a target's score, or above every score."""
-    return error_rates(targets, nontargets, np.append(np.unique(targets), np.inf))
-
-
-def _cost(misses: Floats, false_alarms: Floats, prior: Floats | float) -> Floats:
-    return (prior * misses + (1 - prior) * false_alarms) / np.minimum(prior, 1 - prior)
+    return error_rates(targets, nontargets, _corner_thresholds(targets))
 
 
 def _check(targets: Floats, nontargets: Floats) -> None:

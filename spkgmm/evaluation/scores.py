@@ -8,13 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from spkgmm.arrays import Floats, Ints
-from spkgmm.errors import itemised
+from spkgmm.errors import SpkgmmError, itemised
 from spkgmm.evaluation.columns import SPACE, Block, ColumnFile, write_rows
 from spkgmm.evaluation.layouts import SCORE_FILE, find_layout
 from spkgmm.evaluation.names import side_spellings
 from spkgmm.evaluation.trials import IdColumn, Trials
 
 log = logging.getLogger(__name__)
+
+SCORES_START = rb"[^\n]+ [^\n]+ -?\d[-+.e\d]*\r?\n"  # of a file that `write_scores` wrote
 
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -34,7 +36,28 @@ def read_scores(
 
     With `missing_ok`, a trial with no score gets NaN, and other trials' scores go unremarked.
     """
-    scored, values = read_scored(path, columns, trials)
+    scored, values = _read(path, columns, trials)
+    rows = _join(path, trials, scored, values, missing_ok=missing_ok)
+    if missing_ok:
+        return np.append(values, np.nan)[rows]
+    if unused := len(scored) - len(trials):
+        log.warning("ignored %d score(s) in %s for trials that are not in the list", unused, path)
+    return values[rows]
+
+
+def read_own_trials(path: Path, columns: str | None = None) -> tuple[Trials, Floats]:
+    """The trials that a score file has, and their scores."""
+    trials, values = _read(path, columns, Trials.from_pairs([], []))
+    if not len(trials):
+        raise SpkgmmError(f"{path} holds no scores; {SCORE_FILE.remedy}")
+    _join(path, trials, trials, values)
+    return trials, values
+
+
+def _join(
+    path: Path, trials: Trials, scored: Trials, values: Floats, *, missing_ok: bool = False
+) -> Ints:
+    """The row of each trial among the scored ones, or -1."""
     wanted, keys = trials.keys(), scored.keys()
     rows = _rows_of(wanted, keys)
     faults = {
@@ -45,24 +68,21 @@ def read_scores(
     problems = [
         f"{len(bad)} {what}: {scored.describe(bad)}" for what, bad in faults.items() if len(bad)
     ]
-    if problems:
-        if len(strays := keys[_rows_of(keys, wanted) < 0]):
-            problems.append(f"{len(strays)} score(s) not in the list: {scored.describe(strays)}")
-        if _has_lookalikes(scored.models) or _has_lookalikes(scored.tests):
-            problems.append("some ids differ only in letter case or Unicode normalisation")
-        raise itemised(
-            f"{path} does not give each of the {len(trials)} trials one score",
-            problems,
-            "Score this trial list again, or check that the two files belong together.",
-        )
-    if missing_ok:
-        return np.append(values, np.nan)[rows]
-    if unused := len(scored) - len(trials):
-        log.warning("ignored %d score(s) in %s for trials that are not in the list", unused, path)
-    return values[rows]
+    if not problems:
+        return rows
+    if len(strays := keys[_rows_of(keys, wanted) < 0]):
+        problems.append(f"{len(strays)} score(s) not in the list: {scored.describe(strays)}")
+    if _has_lookalikes(scored.models) or _has_lookalikes(scored.tests):
+        problems.append("some ids differ only in letter case or Unicode normalisation")
+    raise itemised(
+        f"{path} does not give each of the {len(trials)} trials one score",
+        problems,
+        "Score this trial list again, or check that the two files belong together. To evaluate "
+        "without missing scores, pass --skip-missing.",
+    )
 
 
-def read_scored(path: Path, columns: str | None, known: Trials) -> tuple[Trials, Floats]:
+def _read(path: Path, columns: str | None, known: Trials) -> tuple[Trials, Floats]:
     """The file's own trials, whose ids are numbered as in `known`, and their scores."""
     file = ColumnFile(path)
     layout = find_layout(file, SCORE_FILE, columns, {*known.models, *known.tests})

@@ -69,6 +69,26 @@ class Trials:
             None if self.is_target is None else self.is_target[chosen],
         )
 
+    def labels(self, path: Path | str) -> Bools:
+        """`is_target`, for uses that need trials of both kinds. `path` is for the message."""
+        if self.is_target is None:
+            raise SpkgmmError(
+                f"{path} has no labels; add target or nontarget to each trial (under a header, in "
+                "a column named targettype)"
+            )
+        if self.is_target.all() or not self.is_target.any():
+            absent = "non-target" if self.is_target[0] else "target"
+            raise SpkgmmError(f"{path} has no {absent} trials; error rates need some of each kind")
+        return self.is_target
+
+    def numbered_as(self, other: "Trials") -> "Trials":
+        """The same trials, with `keys` that can be compared with the other list's."""
+        models, tests = IdColumn(other.models), IdColumn(other.tests)
+        models.extend(self.models)
+        tests.extend(self.tests)
+        indices = models.index[self.model_index], tests.index[self.test_index]
+        return Trials(models.names, tests.names, *indices, self.is_target)
+
     def keys(self) -> Ints:
         """One integer for each trial, equal where both model and test are."""
         return self.model_index.astype(np.int64) << 32 | self.test_index

@@ -1,20 +1,22 @@
-"""Logistic regression with balanced classes, whose output is a log-likelihood ratio."""
+"""Logistic regression with weighted classes, whose output is a log-likelihood ratio."""
 
 import numpy as np
 
 from spkgmm.arrays import Bools, Floats
 
 
-def fit_logistic(inputs: Floats, is_target: Bools, ridge: Floats | float) -> Floats:
+def fit_logistic(
+    inputs: Floats, is_target: Bools, ridge: Floats | float, *, prior: float = 0.5
+) -> Floats:
     """The weights (K + 1,), the offset last, that minimise Cllr over inputs (N, K).
 
     `ridge` penalises the weights of the standardised inputs, which keeps them finite when the
-    classes separate.
+    classes separate. Another `prior` than 0.5 fits best near that prior's threshold.
     """
     centre, scale = inputs.mean(axis=0), np.maximum(inputs.std(axis=0), 1e-6)
     design = np.column_stack([(inputs - centre) / scale, np.ones(len(inputs))])
     design *= np.where(is_target, 1.0, -1.0)[:, None]
-    shares = np.where(is_target, 0.5 / is_target.sum(), 0.5 / (~is_target).sum())
+    shares = np.where(is_target, prior / is_target.sum(), (1 - prior) / (~is_target).sum())
     penalty = np.append(np.full(len(centre), ridge), 1e-12)
 
     def loss(weights: Floats) -> float:
@@ -32,4 +34,4 @@ def fit_logistic(inputs: Floats, is_target: Bools, ridge: Floats | float) -> Flo
             step /= 2
         weights -= step
     slopes = weights[:-1] / scale
-    return np.append(slopes, weights[-1] - slopes @ centre)
+    return np.append(slopes, weights[-1] - slopes @ centre - np.log(prior / (1 - prior)))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from spkgmm.evaluation.figures import Interval
 from spkgmm.experiments.results import Row
 
 ABSENT = "\N{EN DASH}"
@@ -10,8 +11,13 @@ ABSENT = "\N{EN DASH}"
 @dataclass(frozen=True)
 class Cell:
     text: str
-    interval: str = ""
+    low: str = ""
+    high: str = ""
     shade: float = 0.0  # 0 to 1
+
+    @property
+    def interval(self) -> str:
+        return f"{self.low} to {self.high}" if self.low else ""
 
 
 @dataclass(frozen=True)
@@ -39,13 +45,13 @@ class Section:
     notes: tuple[str, ...] = ()
 
 
-def cell(row: Row | None, form: str = ".1f", shade: float = 0.0) -> Cell:
+def cell(row: Row | Interval | None, form: str = ".1f", shade: float = 0.0) -> Cell:
     """A figure with its interval, in a format such as `+.1f`."""
     if row is None:
         return Cell(ABSENT)
     form = form.replace(".", "z.")  # no negative zero
-    interval = "" if row.low is None else f"{row.low:{form}} to {row.high:{form}}"
-    return Cell(f"{row.value:{form}}", interval, shade)
+    low, high = ("" if end is None else f"{end:{form}}" for end in (row.low, row.high))
+    return Cell(f"{row.value:{form}}", low, high, shade)
 
 
 def in_words(row: Row) -> str:

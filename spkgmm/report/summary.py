@@ -4,7 +4,7 @@ import textwrap
 
 from spkgmm.experiments.results import Results
 from spkgmm.report import tables
-from spkgmm.report.blocks import Table
+from spkgmm.report.formats import as_text
 
 _WIDTH = 100
 _SYNTHETIC = "Synthetic speech: these figures show that the recipe works, and nothing about people."
@@ -20,7 +20,11 @@ def summarise(results: Results) -> str:
     ]
     if done := [each.name for each in others if not each.skipped]:
         closing.append(f"Also in the report: {', '.join(done)}.")
-    paragraphs = [_wrapped(opening), *map(_as_text, shown), _wrapped(closing)]
+    paragraphs = [
+        _wrapped(opening),
+        *(f"{each.caption}\n{as_text(each)}" for each in shown),
+        _wrapped(closing),
+    ]
     return "\n\n".join(filter(None, paragraphs))
 
 
@@ -39,11 +43,3 @@ def warning(results: Results) -> str:
 def _wrapped(lines: list[str]) -> str:
     wrapper = textwrap.TextWrapper(_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
     return "\n".join(wrapper.fill(line) for line in lines if line)
-
-
-def _as_text(table: Table) -> str:
-    rows = [table.header, *([cell.text for cell in row] for row in table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    sides = "<" * table.labels + ">" * (len(widths) - table.labels)
-    line = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
-    return "\n".join([table.caption, *(line.format(*row) for row in rows)])

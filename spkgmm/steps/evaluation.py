@@ -1,17 +1,21 @@
-"""Evaluate a score file against its trial list, overall and by language."""
+"""Evaluate score files against their trial list: overall, by language and by other labels."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypedDict, Unpack
 
-from spkgmm.arrays import Bools, Ints
-from spkgmm.datadir.directory import DataDir
-from spkgmm.errors import SpkgmmError, examples
-from spkgmm.evaluation.cells import TrialLanguages, cell_masks
+import numpy as np
+
+from spkgmm.arrays import Bools, Floats, Ints
+from spkgmm.errors import SpkgmmError
+from spkgmm.evaluation.cells import cell_masks
 from spkgmm.evaluation.defaults import DEFAULT_PRIOR
 from spkgmm.evaluation.figures import Figures, measure
-from spkgmm.evaluation.names import resolve_ids
+from spkgmm.evaluation.labels import Label, TrialData
 from spkgmm.evaluation.scores import read_scores
+from spkgmm.evaluation.speakers import infer_speakers
 from spkgmm.evaluation.trials import Trials, read_trials
 
 log = logging.getLogger(__name__)
@@ -19,82 +23,113 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The figures of all trials and, where languages were given, of parts of them.
+    """The figures of all trials and, where data was given, of groups of them.
 
-    `language_pairs` is keyed by enrolment and test language, and `cells` by `matched`, `cross`,
-    `worst` and `best`. A part without both targets and non-targets has no entry.
+    `language_pairs` is keyed by enrolment and test language, `cells` by `matched`, `cross`,
+    `worst` and `best`, and `by` by label and then value. `unscored` trials were left out.
     """
 
     prior: float
     overall: Figures
     language_pairs: dict[tuple[str, str], Figures] = field(default_factory=dict)
     cells: dict[str, Figures] = field(default_factory=dict)
+    by: dict[str, dict[str, Figures]] = field(default_factory=dict)
+    unscored: int = 0
 
 
-def evaluate(
+class Options(TypedDict, total=False):
+    """The options of `spkgmm evaluate`, by the same names."""
+
+    prior: float
+    enroll_data: Path | str | None
+    test_data: Path | str | None
+    by: Sequence[str]
+    skip_missing: bool
+    trial_columns: str | None
+    score_columns: str | None
+
+
+def evaluate(trials: Path | str, scores: Path | str, **options: Unpack[Options]) -> Evaluation:
+    """Join scores to labelled trials and measure them, with intervals."""
+    return compare_scores(trials, [scores], **options)[0]
+
+
+def compare_scores(
     trials: Path | str,
-    scores: Path | str,
+    scores: Sequence[Path | str],
     *,
     prior: float = DEFAULT_PRIOR,
     enroll_data: Path | str | None = None,
     test_data: Path | str | None = None,
-) -> Evaluation:
-    """Join scores to labelled trials and measure them, by language if given both sides' data."""
+    by: Sequence[str] = (),
+    skip_missing: bool = False,
+    trial_columns: str | None = None,
+    score_columns: str | None = None,
+) -> list[Evaluation]:
+    """Evaluate each score file on the same trials, with its paired differences from the first."""
     if not 0 < prior < 1:
         raise SpkgmmError(f"the prior is {prior}; give a probability between 0 and 1")
-    if (enroll_data is None) != (test_data is None):
-        raise SpkgmmError("figures by language need both --enroll-data and --test-data; give both")
-    listed = read_trials(Path(trials))
-    is_target = _labels(listed, Path(trials))
-    values = read_scores(Path(scores), listed)
-    overall = measure(values, is_target, listed.test_index, prior=prior)
-    if enroll_data is None or test_data is None:
-        return Evaluation(prior, overall)
+    if enroll_data and not test_data:
+        raise SpkgmmError("--enroll-data needs --test-data too; give both")
+    whole = read_trials(Path(trials), trial_columns)
+    systems = [
+        read_scores(Path(path), whole, score_columns, missing_ok=skip_missing) for path in scores
+    ]
+    listed, systems = _scored_by_all(whole, systems)
+    is_target = listed.labels(trials)
+    data = TrialData(listed, enroll_data, test_data)
+    labels = {spec: data.label(spec) for spec in by}
+    speakers = infer_speakers(listed, is_target, data.speakers())
+    results = [
+        Evaluation(prior, figures, by={spec: {} for spec in by}, unscored=len(whole) - len(listed))
+        for figures in measure(speakers, systems, slice(None), prior)
+    ]
 
-    def measure_part(chosen: Bools | Ints) -> Figures:
-        return measure(values[chosen], is_target[chosen], listed.test_index[chosen], prior=prior)
+    def measured(chosen: Bools | Ints) -> Iterator[tuple[Evaluation, Figures]]:
+        return zip(results, measure(speakers, systems, chosen, prior), strict=True)
 
-    languages = _languages(listed, DataDir.read(enroll_data), DataDir.read(test_data))
-    pairs = {pair: measure_part(chosen) for pair, chosen in languages.pairs(is_target)}
-    cells = {
-        name: measure_part(mask) for name, mask in cell_masks(is_target, languages.same).items()
-    }
-    if left := len(listed) - sum(part.targets + part.nontargets for part in pairs.values()):
-        log.info("%d trial(s) are in language pairs that lack targets or non-targets", left)
-    return Evaluation(prior, overall, pairs, cells)
-
-
-def _labels(trials: Trials, path: Path) -> Bools:
-    if trials.is_target is None:
-        raise SpkgmmError(
-            f"{path} has no labels; add target or nontarget to each trial (under a header, in a "
-            "column named targettype)"
-        )
-    if trials.is_target.all() or not trials.is_target.any():
-        absent = "non-target" if trials.is_target[0] else "target"
-        raise SpkgmmError(f"{path} has no {absent} trials; error rates need some of each kind")
-    return trials.is_target
+    if languages := data.languages():
+        left = len(listed)
+        for pair, numbers in languages.pairs(is_target):
+            left -= len(numbers)
+            for result, figures in measured(numbers):
+                result.language_pairs[pair] = figures
+        if left:
+            log.info("%d trial(s) are in language pairs that lack targets or non-targets", left)
+        for name, mask in cell_masks(is_target, languages.same).items():
+            for result, figures in measured(mask):
+                result.cells[name] = figures
+    elif enroll_data and not by:
+        log.info("figures by language need utt2lang in both data directories")
+    for spec, label in labels.items():
+        for value, numbers in _measurable(spec, label, is_target):
+            for result, figures in measured(numbers):
+                result.by[spec][value] = figures
+    return results
 
 
-def _languages(trials: Trials, enrolment: DataDir, test: DataDir) -> TrialLanguages:
-    """A model is a speaker of the enrolment data or, as in VoxCeleb, one of its utterances."""
-    utt2lang = enrolment.require("utt2lang")
-    of_model = {utt: {utt2lang[utt]} for utt in enrolment.utt2spk}
-    of_model |= {spk: {utt2lang[utt] for utt in utts} for spk, utts in enrolment.spk2utt.items()}
-    of_test = test.require("utt2lang")
-    models = _resolved(trials.models, set(of_model), enrolment, "--enroll-data")
-    tests = _resolved(trials.tests, set(test.utt2spk), test, "--test-data")
-    return TrialLanguages.of(
-        trials, [of_model[key] for key in models], [of_test[key] for key in tests]
+def _scored_by_all(trials: Trials, systems: list[Floats]) -> tuple[Trials, list[Floats]]:
+    missing = np.logical_or.reduce([np.isnan(scores) for scores in systems])
+    if not missing.any():
+        return trials, systems
+    if missing.all():
+        raise SpkgmmError("no trial is in every file; check that the files belong together")
+    names = trials.describe(trials.keys()[missing])
+    log.warning(
+        "left out %d of %d trials, which lack a score: %s", missing.sum(), len(trials), names
     )
+    return trials.subset(~missing), [scores[~missing] for scores in systems]
 
 
-def _resolved(names: list[str], ids: set[str], data: DataDir, option: str) -> list[str]:
-    audio = data.tables.get("wav.scp", {})
-    resolved = resolve_ids(names, {key: audio.get(key, "") for key in ids})
-    if unknown := [name for name in resolved if name not in ids]:
-        raise SpkgmmError(
-            f"{data.locate('utt2spk')} lacks {len(unknown)} id(s) of the trial list: "
-            f"{examples(unknown)}; give {option} the directory that the list was made for"
-        )
-    return resolved
+def _measurable(spec: str, label: Label, is_target: Bools) -> Iterator[tuple[str, Ints]]:
+    """A group of targets alone, such as the same-session ones, meets all the non-targets."""
+    left = 0
+    for value, numbers in label.groups():
+        if not is_target[numbers].any():
+            left += len(numbers)
+        elif is_target[numbers].all():
+            yield value, np.append(numbers, np.flatnonzero(~is_target))
+        else:
+            yield value, numbers
+    if left:
+        log.info("by %s, %d trial(s) are in groups that have no targets", spec, left)

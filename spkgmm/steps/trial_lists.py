@@ -4,11 +4,11 @@ import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from spkgmm.artifacts.fingerprint import file_state
-from spkgmm.artifacts.publish import publish_file
+from spkgmm.artifacts.outputs import Inputs, write_file
 from spkgmm.datadir.directory import DataDir, Segment
 from spkgmm.errors import SpkgmmError, examples
 from spkgmm.evaluation.trials import Trials, read_trials, write_trials
@@ -16,6 +16,8 @@ from spkgmm.evaluation.trials import Trials, read_trials, write_trials
 log = logging.getLogger(__name__)
 
 MAX_TRIALS = 200_000_000
+
+_LABELLED_START = rb".+\s(non)?target\s|[01] .+ .+|modelid\t"
 
 
 def make_trials(enroll_data: Path, test_data: Path, output: Path, *, form: str = "kaldi") -> None:
@@ -34,15 +36,20 @@ def make_trials(enroll_data: Path, test_data: Path, output: Path, *, form: str =
     if not enrolment.spk2utt.keys() & test.spk2utt.keys():
         log.warning("no speaker id is in both directories, so every trial is a non-target")
     speakers = {speaker: speaker for speaker in enrolment.spk2utt}
-    _publish(output, Trials.all_pairs(speakers, dict(sorted(test.utt2spk.items()))), form)
+    trials = Trials.all_pairs(speakers, dict(sorted(test.utt2spk.items())))
+    _publish(output, chain(enrolment.inputs(), test.inputs()), trials, form)
 
 
-def convert_trials(source: Path, output: Path, *, form: str = "kaldi") -> None:
-    _publish(output, read_trials(source), form)
+def convert_trials(
+    source: Path, output: Path, *, form: str = "kaldi", columns: str | None = None
+) -> None:
+    _publish(output, [source], read_trials(source, columns), form)
 
 
-def _publish(output: Path, trials: Trials, form: str) -> None:
-    with publish_file(output) as path:
+def _publish(output: Path, inputs: Inputs, trials: Trials, form: str) -> None:
+    # An unlabelled list starts as a table does, so only another unlabelled list may replace it.
+    start = _LABELLED_START if trials.is_target is not None else _LABELLED_START + rb"|\S+ \S+\n"
+    with write_file(output, inputs, like=start) as path:
         write_trials(path, trials, form)
     sizes = len(trials), len(trials.models), len(trials.tests)
     log.info("wrote %d trials of %d models and %d tests to %s", *sizes, output)

@@ -74,6 +74,6 @@ def test_the_commands_write_each_form(tmp_path):
     trials = tmp_path / "my trials"
     spkgmm("make-trials", "--form=voxceleb", tmp_path / "enrol", tmp_path / "test", trials)
     assert trials.read_text() == "0 a b2\n1 b b2\n"
-    spkgmm("convert-trials", "--form=nist", trials, trials)
-    assert trials.read_text() == "modelid\tsegmentid\ttargettype\na\tb2\tnontarget\nb\tb2\ttarget\n"
-    assert spkgmm("convert-trials", trials, "/dev/stdout") == "a b2 nontarget\nb b2 target\n"
+    spkgmm("convert-trials", "--form=nist", trials, nist := tmp_path / "nist")
+    assert nist.read_text() == "modelid\tsegmentid\ttargettype\na\tb2\tnontarget\nb\tb2\ttarget\n"
+    assert spkgmm("convert-trials", nist, "/dev/stdout") == "a b2 nontarget\nb b2 target\n"

@@ -1,0 +1,115 @@
+"""A table as text, CSV or LaTeX. Whatever a label holds, it stays text."""
+
+import csv
+import io
+import textwrap
+import unicodedata
+from collections.abc import Iterable
+
+from spkgmm.report.blocks import ABSENT, Cell, Table
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[]*`"},  # `\\` would take these as its own
+    **{character: f"${character}$" for character in "<>|"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "→": r"$\rightarrow$",
+    "†": r"\dag{}",
+    ABSENT: "--",
+}
+# The accents that LaTeX's default font encoding has, by their combining characters.
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0307\u0308\u030c\u0327", "`'^~=.\"vc", strict=True)
+)
+
+
+def as_text(table: Table, *, intervals: bool = False) -> str:
+    rows = [table.header]
+    for row in table.rows:
+        rows.append([cell.text for cell in row])
+        if intervals and any(cell.interval for cell in row):
+            rows.append([cell.interval for cell in row])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = "<" * table.labels + ">" * (len(widths) - table.labels)
+    line = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
+    return "\n".join(line.format(*row).rstrip() for row in rows)
+
+
+def as_csv(table: Table) -> str:
+    """A column with intervals is followed by one for each end."""
+    columns: list[list[str]] = []
+    for number, (title, *cells) in enumerate(
+        zip(map(Cell, table.header), *table.rows, strict=True)
+    ):
+        texts = ["" if cell.text == ABSENT else cell.text for cell in cells]
+        columns.append(
+            [plain(title.text), *(map(plain, texts) if number < table.labels else texts)]
+        )
+        if any(cell.interval for cell in cells):
+            columns.append([plain(f"{title.text}, low"), *(cell.low for cell in cells)])
+            columns.append([plain(f"{title.text}, high"), *(cell.high for cell in cells)])
+    return csv_text(zip(*columns, strict=True))
+
+
+def csv_text(rows: Iterable[Iterable[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def plain(label: str) -> str:
+    """A leading apostrophe makes a spreadsheet show a label, and not run it as a formula."""
+    return f"'{label}" if label.startswith(_FORMULA_STARTS) else label
+
+
+def as_latex(table: Table, note: str = "") -> str:
+    """A float for `\\input`, which needs no package. Intervals stand under their figures."""
+    sides = "l" * table.labels + "r" * (len(table.header) - table.labels)
+    titles = [_stacked(title, side) for title, side in zip(table.header, sides, strict=True)]
+    lines = [" & ".join(titles) + r" \\ \hline"]
+    for row in table.rows:
+        labels = [_escaped(cell.text) for cell in row[: table.labels]]
+        lines.append(" & ".join(labels + [_number(c.text) for c in row[table.labels :]]) + r" \\")
+        if any(cell.interval for cell in row):
+            ends = (rf"{{\tiny [{_number(c.low)}, {_number(c.high)}]}}" * bool(c.low) for c in row)
+            lines[-1] += "[-3pt]"
+            lines.append(" & ".join(ends) + r" \\")
+    return "\n".join(
+        [
+            r"\begin{table}[htbp]",
+            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\caption{{{_escaped(f'{table.caption}. {note}')}}}",
+            rf"\begin{{tabular}}{{{sides}}} \hline",
+            *lines,
+            r"\hline \end{tabular}",
+            "\\end{table}\n",
+        ]
+    )
+
+
+def _stacked(title: str, side: str) -> str:
+    """Narrow headings keep the table within a page."""
+    lines = r" \\ ".join(map(_escaped, textwrap.wrap(title, 11, break_long_words=False)))
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}"
+
+
+def _number(text: str) -> str:
+    return _escaped(text) if text == ABSENT else _escaped(text).replace("-", "$-$")
+
+
+def _escaped(text: str) -> str:
+    return "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+
+
+def _character(character: str) -> str:
+    """pdfLaTeX stops at most scripts, so a character that it cannot set is shown by its code."""
+    if character in _LATEX or (character.isascii() and character.isprintable()):
+        return _LATEX.get(character, character)
+    decomposed = unicodedata.normalize("NFD", character)
+    letter, accent = decomposed[0], decomposed[1:]
+    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{letter}}}"
+    return f"{{[}}U+{ord(character):04X}]"
