@@ -1,6 +1,5 @@
 """Kaldi's extended file names: a file, `file:offset`, `-`, `command |` and `| command`."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -11,8 +10,9 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from spkgmm.errors import SpkgmmError
+from spkgmm.parallel.tasks import NO_COMMANDS_VARIABLE as NO_COMMANDS_VARIABLE
+from spkgmm.parallel.tasks import may_run_commands
 
-NO_COMMANDS_VARIABLE = "SPKGMM_NO_COMMANDS"
 _STOPPED_BY_US = (-signal.SIGKILL, -signal.SIGPIPE, 128 + signal.SIGPIPE)
 _MAX_OFFSET_DIGITS = 18  # any such number fits a file offset
 
@@ -28,7 +28,7 @@ def is_file(name: str) -> bool:
 
 
 def check_allowed(entry: str) -> None:
-    if _has_pipe(entry) and os.environ.get(NO_COMMANDS_VARIABLE):
+    if _has_pipe(entry) and not may_run_commands():
         raise SpkgmmError(
             f"refusing to run the command `{entry}`; if you trust it, leave out --no-commands "
             f"and unset {NO_COMMANDS_VARIABLE}"
