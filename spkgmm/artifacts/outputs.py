@@ -13,7 +13,7 @@ import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
@@ -30,6 +30,7 @@ __all__ = [
     "is_current",
     "is_stream",
     "locked",
+    "replace_if_different",
     "scratch",
     "scratch_for",
     "write_file",
@@ -102,11 +103,18 @@ def write_folder(
 
 @contextmanager
 def add_to_folder(
-    target: Path, inputs: Inputs, *, marker: str, stamp: str = "", private: bool = False
+    target: Path,
+    inputs: Inputs,
+    *,
+    marker: str,
+    stamp: str = "",
+    private: bool = False,
+    clear: Callable[[], list[Path]] = list,
 ) -> Iterator[Path]:
     """Add or replace files of a folder that is new, empty or holds `marker`. The rest stay.
 
     `private` files are for their owner alone, or for its group too if the folder is setgid.
+    `clear` is called once all is written, and gives files to delete before any is moved in.
     """
     inputs = list(inputs) if target.exists() else []
     refuse_inputs([target], inputs)
@@ -116,11 +124,12 @@ def add_to_folder(
         yield new
         if stamp:
             ownership.stamp_folder(new, stamp)
-        refuse_inputs((target / path.name for path in new.iterdir()), inputs)
+        unwanted = clear() if target.exists() else []
+        refuse_inputs([*unwanted, *(target / path.name for path in new.iterdir())], inputs)
         if private:
             _make_private(new, target)
         if target.exists():
-            _move_into(new, target, marker)
+            _move_into(new, target, marker, unwanted)
         else:
             new.rename(target.resolve())
 
@@ -134,6 +143,12 @@ def back_up(folder: Path, paths: Iterable[Path]) -> Path:
         if (folder / BACKUP).exists():
             (folder / BACKUP).rename(_unused(folder / BACKUP, ""))
         return (work / BACKUP).rename(folder / BACKUP)
+
+
+def replace_if_different(old: Path, new: Path) -> None:
+    """A file that would not change is left alone, so that what was made from it stays current."""
+    if not _holds_the_same(old, new):
+        new.replace(old)
 
 
 def scratch_for(output: Path | None) -> AbstractContextManager[Path]:
@@ -167,11 +182,15 @@ def _head(path: Path) -> bytes:
 def _replace_file(new: Path, target: Path) -> None:
     if target.exists():
         is_foreign = ownership.file_stamp(target) is None and target.stat().st_size
-        if is_foreign and not filecmp.cmp(new, target, shallow=False):
+        if is_foreign and not _holds_the_same(target, new):
             kept = shutil.copy2(target, _unused(target, ".bak"))
             logger.warning("%s may not have been spkgmm's, so it is kept as %s", target, kept)
         shutil.copymode(target, new)
     new.replace(target)
+
+
+def _holds_the_same(old: Path, new: Path) -> bool:
+    return old.is_file() and filecmp.cmp(old, new, shallow=False)
 
 
 def _unused(path: Path, suffix: str) -> Path:
@@ -194,14 +213,16 @@ def _check_nothing_added(target: Path, marker: str) -> None:
         raise SpkgmmError(f"{target} holds {examples(others)}; name a new or empty folder")
 
 
-def _move_into(new: Path, target: Path, marker: str) -> None:
+def _move_into(new: Path, target: Path, marker: str, unwanted: Iterable[Path] = ()) -> None:
     """With the marker last, no step takes a half-filled folder for a whole one."""
     (target / _MOVING).touch()
+    for path in unwanted:
+        path.unlink(missing_ok=True)
     for path in sorted(new.iterdir(), key=lambda path: (path.name == STAMP, path.name == marker)):
         if path.is_dir() and (target / path.name).is_dir():
             _move_into(path, target / path.name, marker)
         else:
-            path.replace(target / path.name)
+            replace_if_different(target / path.name, path)
     (target / _MOVING).unlink()
 
 

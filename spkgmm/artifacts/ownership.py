@@ -8,7 +8,6 @@ import json
 import os
 import sys
 import zlib
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,10 +24,13 @@ def is_current(path: Path, stamp: str) -> bool:
     if not path.is_dir():
         return bool(stamp) and file_stamp(path) == stamp
     written_with, files = folder_stamp(path)
-    try:
-        return bool(stamp) and written_with == stamp and files == _checks(path, files)
-    except OSError:
-        return False
+    return bool(stamp) and written_with == stamp and intact_files(path) == files.keys()
+
+
+def intact_files(folder: Path) -> set[str]:
+    """The files that are still as spkgmm wrote them."""
+    _, files = folder_stamp(folder)
+    return {name for name, check in files.items() if check == _check(folder, name)}
 
 
 def file_stamp(path: Path) -> str | None:
@@ -56,7 +58,7 @@ def folder_stamp(folder: Path) -> tuple[str, dict[str, int]]:
 
 
 def stamp_folder(folder: Path, stamp: str) -> None:
-    files = _checks(folder, visible_files(folder))
+    files = {name: _check(folder, name) for name in sorted(visible_files(folder))}
     (folder / STAMP).write_text(json.dumps({"inputs": stamp, "files": files}))
 
 
@@ -81,11 +83,10 @@ def _state(path: Path) -> str:
     return f"{state.st_size}:{state.st_mtime_ns}"
 
 
-def _checks(folder: Path, names: Iterable[str]) -> dict[str, int]:
+def _check(folder: Path, name: str) -> int | None:
     """A checksum for the tables at the top, and only the size for audio and archives."""
-    checks = {}
-    for name in sorted(names):
+    with suppress(OSError):
         size = (folder / name).stat().st_size
         is_bulk = "/" in name or size > _MAX_CHECKSUM_BYTES
-        checks[name] = size if is_bulk else zlib.crc32((folder / name).read_bytes())
-    return checks
+        return size if is_bulk else zlib.crc32((folder / name).read_bytes())
+    return None

@@ -2,13 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from spkgmm.cli.commands import Commands, add_skip_bad
+from spkgmm.cli.commands import Commands, add_channel, add_skip_bad
 from spkgmm.corpus import catalogue
-
-if TYPE_CHECKING:
-    from spkgmm.datadir.directory import DataDir
 
 
 def register(commands: Commands) -> None:
@@ -63,18 +60,14 @@ def prepare(args: argparse.Namespace) -> None:
     Example:
       spkgmm prepare --pattern '{speaker}/{language}/{session}/{utt}.wav' corpus data/all
     """
-    from spkgmm.steps.prepare import prepare
-
-    print(prepare(*_list_corpus(args), args.output, channel=args.channel, skip_bad=args.skip_bad))
+    _prepare(args)
 
 
 def make_manifests(args: argparse.Namespace) -> None:
     """Like prepare, but write Lhotse manifests. Recipes' prep scripts call this."""
     from spkgmm.steps.manifests import publish_manifests
-    from spkgmm.steps.prepare import prepare
 
-    options = {"channel": args.channel, "skip_bad": args.skip_bad}
-    print(prepare(*_list_corpus(args), args.output, publish=publish_manifests, **options))
+    _prepare(args, publish=publish_manifests)
 
 
 def export_lhotse(args: argparse.Namespace) -> None:
@@ -93,17 +86,24 @@ def import_lhotse(args: argparse.Namespace) -> None:
     )
 
 
-def _list_corpus(args: argparse.Namespace) -> tuple["DataDir", list[str]]:
+def _prepare(args: argparse.Namespace, **options: Any) -> None:
+    from spkgmm.steps.prepare import list_corpus, prepare
+
+    inputs = [args.corpus, args.metadata] if args.metadata else [args.corpus]
     if args.manifests:
+        from spkgmm.corpus.manifests.storage import manifest_files
         from spkgmm.steps.manifests import read_manifests
 
-        return read_manifests(args.corpus, allow_commands=args.allow_commands)
-
-    from spkgmm.steps.prepare import list_corpus
-
-    return list_corpus(
-        args.corpus, pattern=args.pattern, metadata=args.metadata, layout=args.layout
-    )
+        inputs += manifest_files(args.corpus)
+        found = read_manifests(
+            args.corpus, allow_commands=args.allow_commands, channel=args.channel
+        )
+    else:
+        options["channel"] = args.channel
+        found = list_corpus(
+            args.corpus, pattern=args.pattern, metadata=args.metadata, layout=args.layout
+        )
+    print(prepare(*found, args.output, inputs=inputs, skip_bad=args.skip_bad, **options))
 
 
 def _add_corpus(parser: argparse.ArgumentParser) -> None:
@@ -126,9 +126,7 @@ def _add_corpus(parser: argparse.ArgumentParser) -> None:
     )
     source.add_argument("--layout", choices=catalogue.LAYOUTS, help="as a known corpus has them")
     parser.add_argument("corpus", type=Path, metavar="CORPUS_DIR")
-    parser.add_argument(
-        "--channel", type=_channel, metavar="N", help="of multi-channel audio; 0 is the left"
-    )
+    add_channel(parser)
     _add_tolerances(parser)
 
 
@@ -139,9 +137,3 @@ def _add_tolerances(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="trust the shell commands in Lhotse manifests, and write them to wav.scp",
     )
-
-
-def _channel(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a channel; count from 0")
-    return int(text)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spkgmm.cli.commands import Commands, positive_int
+from spkgmm.cli.kaldi_style import accept
 from spkgmm.errors import SpkgmmError
 
 if TYPE_CHECKING:
@@ -27,18 +28,22 @@ def register(commands: Commands) -> None:
     _add_validate(commands.add("validate", validate))
 
     parser = commands.add("fix", fix)
+    accept(parser, "--utt-extra-files", "--spk-extra-files")
     parser.add_argument("--no-wav", action="store_true", help="keep utterances with missing audio")
     parser.add_argument("data", type=Path, metavar="DATA")
 
     _add_subset(commands.add("subset", subset))
 
     parser = commands.add("split", split)
-    parser.add_argument("--per-utt", action="store_true", help="let a speaker span parts")
+    unit = parser.add_mutually_exclusive_group()
+    for flag, scope in (("--per-utt", "utterance"), ("--per-reco", "recording")):
+        text = f"keep each {scope} whole, and not each speaker"
+        unit.add_argument(flag, dest="scope", action="store_const", const=scope, help=text)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("count", type=positive_int, metavar="N")
 
     parser = commands.add("combine", combine)
-    parser.add_argument("--extra-files", help=argparse.SUPPRESS)  # Kaldi's; here all are kept
+    accept(parser, "--extra-files", "--skip-fix")
     parser.add_argument("destination", type=Path, metavar="DEST")
     parser.add_argument("sources", type=Path, nargs="+", metavar="DATA")
 
@@ -49,7 +54,9 @@ def register(commands: Commands) -> None:
             "table", nargs="?", default="-", metavar="FILE", help="default: standard input"
         )
 
-    commands.add("durations", durations, jobs=True).add_argument("data", type=Path, metavar="DATA")
+    parser = commands.add("durations", durations, jobs=True)
+    accept(parser, "--cmd", "--frame-shift", "--read-entire-file")
+    parser.add_argument("data", type=Path, metavar="DATA")
 
 
 def _add_validate(parser: argparse.ArgumentParser) -> None:
@@ -81,6 +88,7 @@ def _add_subset(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_copy(parser: argparse.ArgumentParser) -> None:
+    accept(parser, "--validate-opts", "--extra-files")
     for short, kind in (("utt", "utterance"), ("spk", "speaker")):
         for affix, place in (("prefix", "before"), ("suffix", "after")):
             text = f"put this {place} each {kind} id"
@@ -135,9 +143,9 @@ def subset(args: argparse.Namespace) -> None:
 
 def split(args: argparse.Namespace) -> None:
     """Split a data directory by speaker into DATA/splitN/1 to N."""
-    from spkgmm.datadir import subsets
+    from spkgmm.datadir import layout, subsets
 
-    folder = subsets.split(args.data, args.count, per_utterance=args.per_utt)
+    folder = subsets.split(args.data, args.count, layout.Scope(args.scope or "speaker"))
     logger.info("%s: %d parts", folder, args.count)
 
 

@@ -1,26 +1,35 @@
 """Subcommands that store features in a data directory."""
 
 import argparse
-from pathlib import Path
+from typing import Any
 
 from spkgmm.cli.commands import Commands, add_channel, add_paths, add_skip_bad
+from spkgmm.cli.kaldi_style import add_conf, add_step_paths, start_step
 
 _DATA = "a data directory"
+_WITH_FEATURES = "a data directory with feats.scp"
 
 
 def register(commands: Commands) -> None:
     parser = commands.add("make-mfcc", make_mfcc, jobs=True)
-    _add_conf(parser, "--mfcc-config", "the options of Kaldi's compute-mfcc-feats")
+    add_conf(parser, "mfcc", "the options of Kaldi's compute-mfcc-feats")
     _add_audio_options(parser)
 
     parser = commands.add("make-pitch", make_pitch, jobs=True)
-    _add_conf(parser, "--mfcc-config", "the sample rate and frames to match")
-    _add_conf(parser, "--pitch-config", "the pitch tracker's options")
+    add_conf(parser, "mfcc", "the sample rate and frames to match")
+    add_conf(parser, "pitch", "the pitch tracker's options")
     _add_audio_options(parser)
 
     parser = commands.add("make-vad", make_vad)
-    _add_conf(parser, "--vad-config", "the options of Kaldi's compute-vad")
-    add_paths(parser, data="a data directory with feats.scp")
+    add_conf(parser, "vad", "the options of Kaldi's compute-vad")
+    add_step_paths(parser, _WITH_FEATURES)
+
+    parser = commands.add("compute-cmvn", compute_cmvn)
+    parser.add_argument("--fake", action="store_true", help="write statistics that change nothing")
+    parser.add_argument(
+        "--fake-dims", type=dimensions, default=(), metavar="13:14", help="do so for just these"
+    )
+    add_step_paths(parser, _WITH_FEATURES)
 
     parser = commands.add("make-features", make_features, jobs=True)
     parser.add_argument(
@@ -34,26 +43,36 @@ def make_mfcc(args: argparse.Namespace) -> None:
     """Write Kaldi-compatible MFCCs to DATA/feats.scp."""
     from spkgmm.steps import features
 
-    options = features.mfcc_options_from(args.mfcc_config, args.channel)
-    features.make_mfcc(args.data, options, skip_bad=args.skip_bad)
+    start_step(args)
+    features.make_mfcc(args.data, args.mfcc_config, **_audio_options(args))
+    _write_durations_if_asked(args)
 
 
 def make_pitch(args: argparse.Namespace) -> None:
     """Write F0 and voicing strength to DATA/pitch.scp."""
-    from spkgmm.features.options import PitchOptions
     from spkgmm.steps import features
 
-    options = features.options_from(args.pitch_config, PitchOptions)
-    frames = features.mfcc_options_from(args.mfcc_config, args.channel)
-    features.make_pitch(args.data, frames, options, skip_bad=args.skip_bad)
+    start_step(args)
+    features.make_pitch(args.data, args.mfcc_config, args.pitch_config, **_audio_options(args))
+    _write_durations_if_asked(args)
 
 
 def make_vad(args: argparse.Namespace) -> None:
     """Write Kaldi's energy VAD decisions to DATA/vad.scp."""
-    from spkgmm.features.options import EnergyVadOptions
-    from spkgmm.steps import features
+    from spkgmm.steps import feature_tables
 
-    features.make_vad(args.data, features.options_from(args.vad_config, EnergyVadOptions))
+    start_step(args)
+    feature_tables.make_vad(args.data, args.vad_config, args.archive_dir)
+
+
+def compute_cmvn(args: argparse.Namespace) -> None:
+    """Write each speaker's mean and variance statistics to DATA/cmvn.scp."""
+    from spkgmm.steps import feature_tables
+
+    start_step(args)
+    feature_tables.compute_cmvn(
+        args.data, args.archive_dir, fake=args.fake, fake_dims=args.fake_dims
+    )
 
 
 def make_features(args: argparse.Namespace) -> None:
@@ -65,11 +84,23 @@ def make_features(args: argparse.Namespace) -> None:
     features.make_features(args.data, configs, skip_bad=args.skip_bad)
 
 
-def _add_conf(parser: argparse.ArgumentParser, flag: str, contents: str) -> None:
-    parser.add_argument(flag, type=Path, metavar="FILE", help=f"a conf file with {contents}")
+def dimensions(text: str) -> list[int]:
+    return [int(number) for number in text.split(":")]
 
 
 def _add_audio_options(parser: argparse.ArgumentParser) -> None:
     add_channel(parser)
     add_skip_bad(parser)
-    add_paths(parser, data=_DATA)
+    parser.add_argument("--write-utt2dur", choices=["true", "false"], help="as `durations` does")
+    add_step_paths(parser, _DATA, "--compress", "--write-utt2num-frames")
+
+
+def _audio_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {"archives": args.archive_dir, "channel": args.channel, "skip_bad": args.skip_bad}
+
+
+def _write_durations_if_asked(args: argparse.Namespace) -> None:
+    if args.write_utt2dur == "true":
+        from spkgmm.datadir.durations import write_durations
+
+        write_durations(args.data)

@@ -21,7 +21,6 @@ RELEASES = {
         "https://www.openslr.org/resources/12/test-clean.tar.gz",
     ],
 }
-DOWNLOADS = {name: urls[0] for name, urls in RELEASES.items()}
 # SHA-256 by file name. GitHub packs its archives anew, so there the commit pins the content.
 CHECKSUMS = {
     "dev-clean.tar.gz": "76f87d090650617fca0cac8f88b9416e0ebf80350acb97b343a85fa903728ab3",

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from spkgmm.artifacts.outputs import BACKUP, locked
 from spkgmm.datadir import faults
 from spkgmm.datadir.directory import DataDir
 from spkgmm.datadir.durations import with_plain_segments
 from spkgmm.datadir.faults import Fault
-from spkgmm.datadir.files import BACKUP, back_up, changed_files, replace_files
+from spkgmm.datadir.files import changed_files, update_files
 from spkgmm.datadir.layout import COMPLETE_TABLES
 from spkgmm.datadir.segments import is_plain
 from spkgmm.errors import itemised
@@ -48,12 +49,20 @@ def validate(
     for name, count in Counter(gap.table for gap in gaps).items():
         logger.warning("%s has no entry for %d %s(s)", name, count, data.scope(name).value)
     if not all(map(is_plain, data.tables.get("segments", {}).values())):
-        logger.warning("for Kaldi, run `spkgmm fix`: segments has an end of -1 or a channel")
+        logger.warning("Kaldi's validator refuses an end of -1 or a channel in segments")
     return data
 
 
 def fix(folder: Path, *, audio: bool = True) -> DataDir:
     """Sort and tidy the tables, and drop what is incomplete. The originals go to .backup."""
+    with locked(folder):
+        fixed = _fix(folder, audio)
+    if remaining := [*faults.gender_faults(fixed), *faults.speaker_order_faults(fixed)]:
+        raise itemised(f"{folder} still has faults", remaining, "Correct these by hand.")
+    return fixed
+
+
+def _fix(folder: Path, audio: bool) -> DataDir:
     data, bad_lines = faults.read_leniently(folder)
     gaps = [gap for gap in faults.missing_entries(data) if gap.table in COMPLETE_TABLES]
     unusable = _unusable_utterances(data, gaps + (_lost_audio(data) if audio else []))
@@ -69,8 +78,6 @@ def fix(folder: Path, *, audio: bool = True) -> DataDir:
         raise itemised(f"no utterance of {folder} would be left", dropped, remedy)
     fixed = _with_kaldi_genders(with_plain_segments(data.subset(data.utt2spk.keys() - unusable)))
     _publish_repairs(folder, fixed, dropped)
-    if remaining := [*faults.gender_faults(fixed), *faults.speaker_order_faults(fixed)]:
-        raise itemised(f"{folder} still has faults", remaining, "Correct these by hand.")
     return fixed
 
 
@@ -115,10 +122,9 @@ def _publish_repairs(folder: Path, fixed: DataDir, dropped: list[str]) -> None:
     tables = DataDir(fixed.tables).files()
     if not (changes := changed_files(folder, tables)):
         return
-    originals = [folder / name for name in tables if (folder / name).exists()]
-    back_up(folder, originals, {DROPPED: "".join(f"{line}\n" for line in dropped)})
-    replace_files(folder, changes)
-    logger.info("rewrote %s; the originals are in %s", ", ".join(changes), folder / BACKUP)
+    update_files(folder, tables, keep=tables)
+    (folder / BACKUP / DROPPED).write_bytes("".join(f"{line}\n" for line in dropped).encode())
+    logger.info("rewrote %s", ", ".join(changes))
     for line in dropped[:_LINES_SHOWN]:
         logger.warning("%s", line)
     if dropped:

@@ -8,7 +8,7 @@ from pathlib import Path
 from spkgmm.datadir.directory import DataDir
 from spkgmm.datadir.durations import with_plain_segments
 from spkgmm.datadir.faults import speaker_order_faults
-from spkgmm.datadir.files import check_destination, publish_data, read_source
+from spkgmm.datadir.files import publish_data, read_source
 from spkgmm.datadir.layout import COMPLETE_TABLES, Scope, scope_of
 from spkgmm.errors import SpkgmmError, itemised
 from spkgmm.kaldi.tables import Table
@@ -35,14 +35,13 @@ class Affixes:
 
 def copy(source: Path, destination: Path, *, utterances: Affixes, speakers: Affixes) -> DataDir:
     """Copy the tables, which go on pointing at the same audio and archives."""
-    check_destination(destination, [source])
-    return _publish(_renamed(read_source(source), utterances, speakers), destination)
+    data = read_source(source)
+    return _publish(_renamed(data, utterances, speakers), destination, [data])
 
 
 def combine(destination: Path, sources: Sequence[Path]) -> DataDir:
     """Merge directories. An id may be in several, if they all say the same of it."""
-    check_destination(destination, sources)
-    parts = [read_source(source) for source in sources]
+    parts = originals = [read_source(source) for source in sources]
     if any("segments" in part.tables for part in parts):
         parts = [_with_segments(part) for part in parts]
     if any("utt2uniq" in part.tables for part in parts):
@@ -50,11 +49,12 @@ def combine(destination: Path, sources: Sequence[Path]) -> DataDir:
     data = DataDir(_merge_tables(parts), extras=_merge_extras(parts))
     if shared := sum(len(part.utt2spk) for part in parts) - len(data.utt2spk):
         logger.info("%d utterance(s) are in more than one source, and are kept once", shared)
-    return _publish(data, destination)
+    return _publish(data, destination, originals)
 
 
-def _publish(data: DataDir, destination: Path) -> DataDir:
-    publish_data(with_plain_segments(data), destination)
+def _publish(data: DataDir, destination: Path, sources: list[DataDir]) -> DataDir:
+    inputs = (path for source in sources for path in source.inputs())
+    publish_data(with_plain_segments(data), destination, inputs)
     for fault in speaker_order_faults(data):
         logger.warning("Kaldi will refuse %s: %s", destination, fault)
     return data

@@ -1,11 +1,12 @@
 """A Kaldi data directory in memory, with every table that it holds, known or not."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from spkgmm.artifacts.fingerprint import files_of
+from spkgmm.artifacts.fingerprint import file_state, files_of
 from spkgmm.datadir import layout
 from spkgmm.datadir.layout import Ids, Scope
 from spkgmm.datadir.segments import CHANNELS, Segment, parse_channel, parse_segment, recording_of
@@ -14,6 +15,8 @@ from spkgmm.errors import SpkgmmError, examples, itemised
 from spkgmm.kaldi.tables import Table, format_table, read_table
 
 __all__ = ["DataDir", "Segment"]
+
+AUDIO_STATES = "utt2audio_state"  # of the audio when `prepare` measured it
 
 
 @dataclass(frozen=True)
@@ -147,6 +150,22 @@ class DataDir:
             remedy = "Correct these entries, or drop them with `spkgmm fix`."
             raise itemised(f"the tables of {self.path or 'the data'} disagree", problems, remedy)
         return found
+
+    def audio_states(self) -> Table:
+        """For each utterance, a checksum that changes with its times, its channel or its files."""
+        states = {}
+        for utt, (_, source, start, end, channel) in self.segments().items():
+            state = source, round(start, 3), end and round(end, 3), channel or 0
+            files = [file_state(file) for file in files_of(source)]
+            states[utt] = f"{zlib.crc32(repr((state, files)).encode()):08x}"
+        return states
+
+    def changed_audio(self) -> set[str]:
+        """The utterances whose entries in utt2audio and utt2dur are from other audio."""
+        if AUDIO_STATES not in self.tables or "wav.scp" not in self.tables:
+            return set()
+        then = self.tables[AUDIO_STATES]
+        return {utt for utt, now in self.audio_states().items() if then.get(utt, now) != now}
 
     def _segment(self, utt: str) -> Segment:
         sources = self.tables["wav.scp"]

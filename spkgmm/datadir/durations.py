@@ -4,14 +4,18 @@ import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from spkgmm import parallel
 from spkgmm.datadir.directory import DataDir
-from spkgmm.datadir.files import replace_files
+from spkgmm.datadir.files import changed_files, update_files
 from spkgmm.datadir.segments import CHANNELS, Segment, is_plain
 from spkgmm.errors import SpkgmmError, itemised
 from spkgmm.kaldi.streams import is_command
 from spkgmm.kaldi.tables import format_table
+
+if TYPE_CHECKING:
+    from spkgmm.audio.reading import AudioInfo
 
 logger = logging.getLogger(__name__)
 
@@ -23,73 +27,79 @@ _MANY_COMMANDS = 200
 def write_durations(folder: Path) -> dict[str, float]:
     """Write utt2dur and reco2dur, and return the utterances' durations."""
     segments = DataDir.read(folder).segments()
-    recordings = measure_recordings(segments.values())
+    recordings = {name: info.seconds for name, info in _headers(segments.values()).items()}
     utterances = _segment_durations(segments, recordings)
-    tables = {"utt2dur": utterances, "reco2dur": recordings}
-    replace_files(folder, {name: _format_durations(table) for name, table in tables.items()})
+    files = {"utt2dur": _format_durations(utterances), "reco2dur": _format_durations(recordings)}
+    update_files(folder, files, keep=changed_files(folder, files))
     return utterances
 
 
 def utterance_lengths(data: DataDir) -> dict[str, float]:
     """Lengths to compare with each other: from a table if there is one, or else from the audio."""
     for name in ("utt2dur", "utt2num_frames"):
-        if name in data.tables:
+        if name in data.tables and not data.changed_audio():
             try:
                 return {utt: float(length) for utt, length in data.require(name).items()}
             except ValueError as error:
                 raise SpkgmmError(f"{data.locate(name)}: {error}; run `spkgmm fix`") from error
     segments = data.segments()
-    recordings = measure_recordings(s for s in segments.values() if s.end is None)
-    return {utt: (s.end or recordings[s.recording]) - s.start for utt, s in segments.items()}
+    headers = _headers(each for each in segments.values() if each.end is None)
+    return {utt: (s.end or headers[s.recording].seconds) - s.start for utt, s in segments.items()}
 
 
 def with_plain_segments(data: DataDir) -> DataDir:
-    """Give `segments` four columns and real end times. Channels move to their own table."""
+    """Give `segments` real end times, and no channel where Kaldi needs none. No command is run."""
     values = data.tables.get("segments", {})
     extended = [utt for utt in data.utt2spk if utt in values and not is_plain(values[utt])]
     if not extended:
         return data
     try:
         segments = data.subset(extended).segments()
-        recordings = measure_recordings(s for s in segments.values() if s.end is None)
+        headers = _headers(each for each in segments.values() if not is_command(each.source))
     except SpkgmmError as error:
         logger.warning("leaving segments as it is, because %s", error)
         return data
-    tables = {**data.tables, "segments": dict(values)}
-    for utt, (recording, _, start, end, _) in segments.items():
-        times = map(_format_seconds, (start, end or recordings[recording]))
-        tables["segments"][utt] = " ".join([recording, *times])
-    if channels := {u: str(s.channel) for u, s in segments.items() if s.channel is not None}:
-        tables[CHANNELS] = data.tables.get(CHANNELS, {}) | channels
-    return replace(data, tables=tables)
+    values, channels = dict(values), dict(data.tables.get(CHANNELS, {}))
+    for utt, (recording, _, start, end, channel) in segments.items():
+        header, measured = headers.get(recording), data.tables.get("reco2dur", {})
+        end = end or (header.seconds if header else float(measured.get(recording, -1)))
+        values[utt] = f"{recording} {_format_seconds(start)} {_format_seconds(end)}"
+        is_mono = header is not None and header.channels == 1
+        if isinstance(channel, int) and not is_mono:  # extract-segments looks nowhere else
+            values[utt] += f" {channel}"
+        elif channel is not None:
+            channels[utt] = str(channel)
+    tables = {"segments": values, CHANNELS: channels} if channels else {"segments": values}
+    return replace(data, tables=data.tables | tables)
 
 
-def measure_recordings(segments: Iterable[Segment]) -> dict[str, float]:
-    """The duration of each recording, read once however many segments it has."""
+def _headers(segments: Iterable[Segment]) -> dict[str, "AudioInfo"]:
+    """Each recording's, read once however many segments it has."""
     sources = list({segment.recording: segment.source for segment in segments}.items())
     batches = [sources[start : start + _BATCH] for start in range(0, len(sources), _BATCH)]
     commands = sum(is_command(source) for _, source in sources)
     small = len(sources) < _MANY_FILES and commands < _MANY_COMMANDS
-    durations, problems = {}, []
-    for measured, failed in parallel.run(_measure, batches, "durations", small=small):
-        durations.update(measured)
+    headers, problems = {}, []
+    for found, failed in parallel.run(_read_headers, batches, "durations", small=small, once=True):
+        headers.update(found)
         problems += failed
     if problems:
         remedy = "Correct these entries of wav.scp, or remove them and run `spkgmm fix`."
         raise itemised(f"{len(problems)} recording(s) cannot be read", problems, remedy)
-    return durations
+    return headers
 
 
-def _measure(sources: list[tuple[str, str]]) -> tuple[dict[str, float], list[str]]:
+def _read_headers(sources: list[tuple[str, str]]) -> tuple[dict[str, "AudioInfo"], list[str]]:
     from spkgmm.audio.reading import audio_info
 
-    durations, problems = {}, []
+    headers, problems = {}, []
     for recording, source in sources:
+        parallel.working_on(recording)
         try:
-            durations[recording] = audio_info(source).seconds
+            headers[recording] = audio_info(source)
         except SpkgmmError as error:
             problems.append(f"{recording}: {error}")
-    return durations, problems
+    return headers, problems
 
 
 def _segment_durations(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from spkgmm.datadir.directory import DataDir
 from spkgmm.datadir.layout import COMPLETE_TABLES, Scope, has_table_name
-from spkgmm.datadir.segments import CHANNELS, parse_segment
+from spkgmm.datadir.segments import CHANNELS, parse_channel, parse_segment
 from spkgmm.datadir.speakers import format_spk2utt
 from spkgmm.kaldi.streams import is_file, split_offset, split_range
 from spkgmm.kaldi.tables import Table, read_lines, split_entry
@@ -121,15 +121,17 @@ def _malformed(name: str, value: str) -> str | None:
         return "nothing follows the id; separate the id and its value with a space"
     if name == "utt2spk" and len(value.split()) > 1:
         return f"expected one speaker, not `{value}`"
-    if name in ("utt2num_frames", CHANNELS) and not value.isdecimal():
+    if name == "utt2num_frames" and not value.isdecimal():
         return f"expected a whole number, not `{value}`"
     if name in ("utt2dur", "reco2dur") and not _is_duration(value):
         return f"expected a positive number of seconds, not `{value}`"
-    if name == "segments":
-        try:
+    try:
+        if name == "segments":
             parse_segment(value, {})
-        except ValueError as error:
-            return str(error)
+        elif name == CHANNELS:
+            parse_channel(value)
+    except ValueError as error:
+        return str(error)
     return None
 
 

@@ -4,20 +4,24 @@ An existing directory is never swapped for a new one, because it may hold archiv
 someone's shell. Only its text files are replaced, after a backup.
 """
 
-import itertools
 import logging
-import shutil
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
-from spkgmm.artifacts.publish import publish_folder, scratch
-from spkgmm.datadir.directory import DataDir
+from spkgmm.artifacts import ownership
+from spkgmm.artifacts.outputs import Inputs, add_to_folder, back_up
+from spkgmm.datadir.directory import AUDIO_STATES, DataDir
 from spkgmm.datadir.layout import candidate_files, has_table_name, read_if_extra
-from spkgmm.errors import SpkgmmError, examples
+from spkgmm.errors import examples
+from spkgmm.kaldi.tables import Table
 
 logger = logging.getLogger(__name__)
 
-BACKUP = ".backup"
+ARCHIVES = "data"
+
+_OUR_ENTRY = re.compile(r"\.[0-9a-f]{12,}\.ark:\d+$")  # our archives have a digest in their names
 
 
 def read_source(folder: Path) -> DataDir:
@@ -29,75 +33,75 @@ def read_source(folder: Path) -> DataDir:
     return data
 
 
-def check_destination(destination: Path, sources: Sequence[Path]) -> None:
-    if not destination.exists():
-        return
-    if any(source.exists() and destination.samefile(source) for source in sources):
-        raise SpkgmmError(f"{destination} is also a source; name another destination")
-    is_data = (destination / "utt2spk").exists() or (destination / BACKUP).exists()
-    if not is_data and (not destination.is_dir() or _has_visible_files(destination)):
-        raise SpkgmmError(f"{destination} exists and has no utt2spk; name a new or empty folder")
+def publish_data(data: DataDir, folder: Path, inputs: Inputs = (), *, stamp: str = "") -> None:
+    """Make `folder` hold exactly these tables.
 
-
-def publish_data(data: DataDir, destination: Path) -> None:
-    """Make `destination` hold exactly these tables."""
-    if not destination.exists():
-        with publish_folder(destination, "utt2spk") as folder:
-            data.write(folder)
-        return
+    A `stamp` says that the step can make them again. Then those that it wrote before need no
+    backup, and if they turn out the same, whatever later steps added to them stays.
+    """
     files = data.files()
-    stale = [
-        path
-        for path in candidate_files(destination)
-        if path.name not in files and _is_part_of_data(path)
-    ]
-    if not stale and not changed_files(destination, files):
-        return
-    old = [destination / name for name in files if (destination / name).exists()] + stale
-    if old:
-        back_up(destination, old, {})
-        logger.info("the files that %s held are now in %s", destination, destination / BACKUP)
-    # With utt2spk gone first and back last, no step can read a mixture of old and new tables.
-    replace_files(destination, files, remove=[destination / "utt2spk", *stale])
+    clear = partial(_clear_for, folder, files, is_derived=bool(stamp))
+    with add_to_folder(folder, inputs, marker="utt2spk", stamp=stamp, clear=clear) as new:
+        _write(new, files)
 
 
-def changed_files(folder: Path, files: Mapping[str, str]) -> dict[str, str]:
+def update_files(
+    folder: Path, files: Mapping[str, str], *, keep: Iterable[str], remove: Collection[str] = ()
+) -> None:
+    """Change some of a directory's files. Those named in `keep` are backed up first."""
+
+    def clear() -> list[Path]:
+        _back_up(folder, keep)
+        return [folder / name for name in remove]
+
+    with add_to_folder(folder, (), marker="utt2spk", clear=clear) as new:
+        _write(new, files)
+
+
+def store_scripts(data: DataDir, files: Mapping[str, str], outdated: Collection[str] = ()) -> None:
+    """Store scp files and what goes with them. Any that another tool made is backed up."""
+    assert data.path is not None
+    changed = changed_files(data.path, files)
+    replaced = (data.tables.get(name, {}) for name in changed if name.endswith(".scp"))
+    keep = [name for name in outdated if name.endswith(".scp")]
+    keep += [] if all(map(is_our_script, replaced)) else changed
+    update_files(data.path, {name: files[name] for name in changed}, keep=keep, remove=outdated)
+
+
+def is_our_script(table: Table) -> bool:
+    return all(map(_OUR_ENTRY.search, table.values()))
+
+
+def changed_files(folder: Path, files: Mapping[str, str]) -> list[str]:
     """Those of `files` that the folder does not already hold."""
-    return {
-        name: text
+    return [
+        name
         for name, text in files.items()
         if not (folder / name).is_file() or (folder / name).read_bytes() != text.encode()
+    ]
+
+
+def _clear_for(folder: Path, files: Mapping[str, str], *, is_derived: bool) -> list[Path]:
+    ours = ownership.intact_files(folder) if is_derived else set()
+    stale = {
+        path.name
+        for path in candidate_files(folder)
+        if path.name not in files and (has_table_name(path.name) or read_if_extra(path) is not None)
     }
+    is_same = set(changed_files(folder, files)) <= {AUDIO_STATES}
+    if is_same and (not stale or ours == files.keys()):
+        return []
+    _back_up(folder, {*files, *stale} - ours)
+    # With utt2spk gone first and back last, no step can read a mixture of old and new tables.
+    return [folder / name for name in ("utt2spk", *stale)]
 
 
-def back_up(folder: Path, paths: Iterable[Path], notes: Mapping[str, str]) -> None:
-    """Copy files to .backup, with `notes`. An earlier backup becomes .backup.1, and so on."""
-    with scratch(folder) as work:
-        (work / BACKUP).mkdir()
-        for path in paths:
-            shutil.copy2(path, work / BACKUP)
-        for name, text in notes.items():
-            (work / BACKUP / name).write_bytes(text.encode())
-        if (folder / BACKUP).exists():
-            numbered = (folder / f"{BACKUP}.{number}" for number in itertools.count(1))
-            (folder / BACKUP).rename(next(path for path in numbered if not path.exists()))
-        (work / BACKUP).rename(folder / BACKUP)
+def _back_up(folder: Path, names: Iterable[str]) -> None:
+    if present := sorted(name for name in names if (folder / name).exists()):
+        backup = back_up(folder, [folder / name for name in present])
+        logger.info("the earlier %s can be found in %s", examples(present), backup)
 
 
-def replace_files(folder: Path, files: Mapping[str, str], remove: Iterable[Path] = ()) -> None:
-    """Write all the files aside before touching any, so that a full disk changes nothing."""
-    with scratch(folder) as work:
-        for name, text in files.items():
-            (work / name).write_bytes(text.encode())
-        for path in remove:
-            path.unlink(missing_ok=True)
-        for name in sorted(files, key=lambda name: name == "utt2spk"):
-            (work / name).replace(folder / name)
-
-
-def _is_part_of_data(path: Path) -> bool:
-    return has_table_name(path.name) or read_if_extra(path) is not None
-
-
-def _has_visible_files(folder: Path) -> bool:
-    return any(not path.name.startswith(".") for path in folder.iterdir())
+def _write(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).write_bytes(text.encode())

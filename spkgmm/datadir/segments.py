@@ -1,11 +1,14 @@
 """Where an utterance lies in a recording."""
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spkgmm.kaldi.tables import Table
 
-# Each utterance's audio channel, from 0. Kaldi's validator refuses it as a column of `segments`.
+if TYPE_CHECKING:
+    from spkgmm.audio.channels import Channel
+
+# Each utterance's audio channel, from 0, or `mix`. A fifth column of `segments` comes first.
 CHANNELS = "utt2audio_channel"
 
 
@@ -16,7 +19,7 @@ class Segment(NamedTuple):
     source: str
     start: float = 0.0
     end: float | None = None
-    channel: int | None = None
+    channel: "Channel | None" = None
 
 
 def parse_segment(value: str, sources: Table) -> Segment:
@@ -33,10 +36,10 @@ def parse_segment(value: str, sources: Table) -> Segment:
     return Segment(recording, source, start, None if end == -1 else end, channel)
 
 
-def parse_channel(text: str) -> int:
-    if not text.isdecimal():
-        raise ValueError(f"expected a channel, counting from 0, not `{text}`")
-    return int(text)
+def parse_channel(text: str) -> "Channel":
+    from spkgmm.audio import channels  # which most tools can do without, and so without numpy
+
+    return channels.parse_channel(text)
 
 
 def is_plain(value: str) -> bool:

@@ -4,19 +4,24 @@ import logging
 import random
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from spkgmm.artifacts.publish import publish_folder
+from spkgmm.artifacts.outputs import locked, write_folder
 from spkgmm.datadir.directory import DataDir
 from spkgmm.datadir.durations import utterance_lengths, with_plain_segments
-from spkgmm.datadir.files import check_destination, publish_data, read_source
+from spkgmm.datadir.files import publish_data, read_source
+from spkgmm.datadir.layout import Scope
+from spkgmm.datadir.speakers import group_by_speaker
 from spkgmm.errors import SpkgmmError, examples
 from spkgmm.kaldi.tables import read_lines, split_entry
 
 logger = logging.getLogger(__name__)
 
 Rule = Literal["spread", "first", "last", "shortest", "per-spk", "speakers"]
+
+_SPLIT_SUFFIXES = {Scope.SPEAKER: "", Scope.UTTERANCE: "utt", Scope.RECORDING: "reco"}
 
 
 @dataclass(frozen=True)
@@ -33,34 +38,35 @@ class Selection:
 
 
 def subset(source: Path, destination: Path, selection: Selection) -> DataDir:
-    check_destination(destination, [source])
     data = read_source(source)
+    inputs = chain(data.inputs(), filter(None, [selection.utt_list, selection.spk_list]))
     utterances = _filter(data, selection)
     if not utterances:
         raise SpkgmmError(f"no utterance of {source} matches; check the lists and filters")
     data = data.subset(utterances)
     if selection.count is not None:
         data = data.subset(_choose(data, selection.count, selection.rule))
-    publish_data(with_plain_segments(data), destination)
+    publish_data(with_plain_segments(data), destination, inputs)
     return data
 
 
-def split(source: Path, count: int, *, per_utterance: bool = False) -> Path:
+def split(source: Path, count: int, scope: Scope = Scope.SPEAKER) -> Path:
     """Write parts of about equal size as SOURCE/splitN/1 to N, and return SOURCE/splitN."""
     data = with_plain_segments(read_source(source))
-    groups = [[utt] for utt in data.utterances] if per_utterance else list(data.spk2utt.values())
+    groups = list(group_by_speaker(data.owners(scope)).values())
     if count > len(groups):
-        units, other = ("utterances", "") if per_utterance else ("speakers", ", or use --per-utt")
-        raise SpkgmmError(f"{source} has only {len(groups)} {units}; ask for fewer parts{other}")
+        other = "" if scope is Scope.UTTERANCE else ", or use --per-utt"
+        raise SpkgmmError(f"{source} has only {len(groups)} {scope.value}s; ask for fewer{other}")
     parts = {str(n): data.subset(part) for n, part in enumerate(_balance(groups, count), 1)}
-    folder = source / f"split{count}{'utt' if per_utterance else ''}"
-    if folder.exists():  # its parts may hold archives by now
-        for name, part in parts.items():
-            publish_data(part, folder / name)
-    else:
-        with publish_folder(folder, "1") as staging:
+    folder = source / f"split{count}{_SPLIT_SUFFIXES[scope]}"
+    with locked(source):
+        if folder.exists():  # its parts may hold archives by now
             for name, part in parts.items():
-                part.write(staging / name)
+                publish_data(part, folder / name, data.inputs())
+        else:
+            with write_folder(folder, ()) as new:
+                for name, part in parts.items():
+                    part.write(new / name)
     return folder
 
 

@@ -6,24 +6,25 @@ stays true when data directories are split or combined.
 """
 
 import hashlib
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 
-from spkgmm.artifacts.fingerprint import file_state, fingerprint
+from spkgmm.artifacts.fingerprint import file_state, files_of, fingerprint
 from spkgmm.datadir.directory import DataDir, Segment
-from spkgmm.kaldi import streams
-from spkgmm.kaldi.streams import split_range
 from spkgmm.systems.extractors import Extractor, ForeignTable
 
 SUFFIX = ".stamp"
-_COMMAND_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|<>;()=]+)""")
 _LABEL_TABLES = ("utt2spk", "utt2lang", "utt2session")
 
 
 @cache
 def extractor_key(extractor: Extractor) -> str:
     return hashlib.blake2b(repr(extractor).encode(), digest_size=5).hexdigest()
+
+
+def stamp(key: str, audio_state: str, entry: str, archive_state: tuple[int, ...] | None) -> str:
+    """The archive's size and time of writing count, but not its ctime, which renaming changes."""
+    return f"{key}:{fingerprint(audio_state, entry, archive_state and archive_state[:2])}"
 
 
 class Stamper:
@@ -37,19 +38,15 @@ class Stamper:
             self._states[path] = file_state(path)
         return self._states[path]
 
-    def forget(self, path: str) -> None:
-        self._states.pop(path, None)
-
     def state(self, entry: str) -> object:
         """The state of the file that an scp entry names, or of every file in its command."""
-        if streams.is_command(entry):
-            words = ("".join(parts) for parts in _COMMAND_WORD.findall(entry))
-            return [self.state(word) for word in words if _may_be_input(word)]
-        return self.file_state(streams.split_offset(entry)[0])
+        return [self.file_state(file) for file in files_of(entry)]
+
+    def audio_state(self, audio: Segment) -> str:
+        return repr((audio[1:], self.state(audio.source)))
 
     def stamp(self, key: str, audio: Segment, entry: str) -> str:
-        states = self.state(audio.source), self.state(entry)
-        return f"{key}:{fingerprint(audio[1:], entry, states)}"
+        return stamp(key, self.audio_state(audio), entry, self.file_state(entry.rpartition(":")[0]))
 
     def good_entries(
         self, data: DataDir, extractor: Extractor, audio: Mapping[str, Segment]
@@ -59,23 +56,21 @@ class Stamper:
         for name in data.tables:
             if name.endswith(SUFFIX):
                 entries = data.tables.get(f"{name.removesuffix(SUFFIX)}.scp", {})
-                for utt, stamp in data.tables[name].items():
-                    is_candidate = stamp.startswith(key) and utt in audio and utt in entries
-                    if is_candidate and stamp == self.stamp(key, audio[utt], entries[utt]):
+                for utt, stamped in data.tables[name].items():
+                    is_candidate = stamped.startswith(key) and utt in audio and utt in entries
+                    if is_candidate and stamped == self.stamp(key, audio[utt], entries[utt]):
                         found[utt] = entries[utt]
         return found
 
 
-def data_fingerprint(data: DataDir, extractors: Iterable[Extractor] = ()) -> str:
+def data_fingerprint(data: DataDir, extractors: Collection[Extractor] = ()) -> str:
     """Changes with the labels, the audio, or a table from which one of `extractors` is taken."""
     foreign = [extractor.table for extractor in extractors if isinstance(extractor, ForeignTable)]
-    scripts = [*foreign, "cmvn.scp"] if foreign else ["wav.scp"]
+    needs_audio = len(foreign) < len(extractors) or not foreign
+    scripts = [*foreign, "cmvn.scp"] if foreign else []
+    scripts += ["wav.scp"] if needs_audio else []
     stamper = Stamper()
     entries = [sorted(data.tables.get(name, {}).items()) for name in scripts]
-    states = [stamper.state(split_range(entry)[0]) for table in entries for _, entry in table]
+    states = [stamper.state(entry) for table in entries for _, entry in table]
     labels = [sorted(data.tables.get(name, {}).items()) for name in _LABEL_TABLES]
-    return fingerprint(entries, states, labels, None if foreign else data.segments())
-
-
-def _may_be_input(word: str) -> bool:
-    return not word.startswith(("/dev/", "-")) and not streams.is_command(word)
+    return fingerprint(entries, states, labels, data.segments() if needs_audio else None)

@@ -1,5 +1,6 @@
 """All parallel work: on local cores or on a Dask cluster, with tqdm progress."""
 
+import logging
 import os
 import sys
 import time
@@ -93,9 +94,10 @@ def run(
 def progress(items: Iterator[Result], total: int, label: str) -> Iterator[Result]:
     """Show a bar once the work proves long. In a log it is seldom redrawn."""
     start, on_terminal = time.monotonic(), sys.stderr.isatty()
+    is_wanted = logging.getLogger("spkgmm").isEnabledFor(logging.INFO)
     for done, item in enumerate(items, 1):
         yield item
-        if done < total and time.monotonic() - start > (1 if on_terminal else 2):
+        if done < total and is_wanted and time.monotonic() - start > (1 if on_terminal else 2):
             from tqdm import tqdm
 
             style: Any = {"mininterval": 0.2 if on_terminal else 5, "leave": not on_terminal}

@@ -5,10 +5,7 @@ from pathlib import Path
 
 from spkgmm import parallel
 from spkgmm.artifacts.fingerprint import fingerprint
-from spkgmm.artifacts.publish import scratch
-from spkgmm.corpus import catalogue
-from spkgmm.errors import SpkgmmError
-from spkgmm.steps.prepare_output import Stamp, current_stamp, publish_stamped
+from spkgmm.artifacts.outputs import is_current, scratch, write_folder
 
 log = logging.getLogger(__name__)
 
@@ -21,11 +18,11 @@ def synthesise_corpus(pair: str, target: Path) -> None:
     from spkgmm.corpus.synthetic.designs import SESSIONS, designs
 
     parts = designs(pair)
-    inputs = fingerprint(parts, espeak.version())
-    if current_stamp(target, inputs):
+    stamp = fingerprint(parts, espeak.version())
+    if _is_up_to_date(target, stamp):
         return
     espeak.check_distinct([voice for design in parts.values() for voice in design.cast])
-    with publish_stamped(target, Stamp(inputs)) as folder:
+    with write_folder(target, (), stamp=stamp) as folder:
         for name, design in parts.items():
             sittings = [
                 sitting.Sitting(design, voice, session, folder / name)
@@ -39,18 +36,19 @@ def synthesise_corpus(pair: str, target: Path) -> None:
 
 def download_corpus(name: str, target: Path, url: str | None = None) -> None:
     """Unpack the corpus's pinned release, or a mirror of it at `url`, into `target`."""
-    from spkgmm.corpus.download import download, unpack
+    from spkgmm.corpus.releases import archive_urls, fetch_archive
 
-    url = url or catalogue.DOWNLOADS.get(name)
-    if url is None:
-        known = ", ".join([*catalogue.SYNTHETIC_PAIRS, *catalogue.DOWNLOADS])
-        source = f"get it from {catalogue.BY_HAND[name]} and " if name in catalogue.BY_HAND else ""
-        raise SpkgmmError(
-            f"cannot fetch {name}, only {known}; {source}give the recipe its folder as --corpus-dir"
-        )
-    if current_stamp(target, url):  # a release stays the same from one spkgmm version to the next
+    urls = [url] if url else archive_urls(name)
+    stamp = " ".join(urls)  # a release stays the same from one spkgmm version to the next
+    if _is_up_to_date(target, stamp):
         return
-    log.info("downloading %s", url)
-    with publish_stamped(target, Stamp(url)) as folder, scratch(folder.parent) as temporary:
-        download(url, temporary / "archive")
-        unpack(temporary / "archive", folder)
+    mirrors = [each.removeprefix("file://") for each in urls]
+    with write_folder(target, mirrors, stamp=stamp) as folder, scratch(folder.parent) as temporary:
+        for each in urls:
+            fetch_archive(each, folder, temporary)
+
+
+def _is_up_to_date(target: Path, stamp: str) -> bool:
+    if current := is_current(target, stamp):
+        log.info("%s is up to date", target)
+    return current

@@ -1,76 +1,69 @@
 """Steps that store raw features in a data directory. Only what is out of date is computed."""
 
 import logging
-import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TypeVar
-
-import numpy as np
 
 from spkgmm.artifacts import faults
-from spkgmm.artifacts.fingerprint import fingerprint
-from spkgmm.artifacts.publish import publish_file, scratch
-from spkgmm.datadir.directory import DataDir, Segment
-from spkgmm.errors import SpkgmmError, examples
-from spkgmm.features.options import EnergyVadOptions, MfccOptions, PitchOptions
-from spkgmm.features.vad import energy_vad
-from spkgmm.frames import stamps
+from spkgmm.artifacts.outputs import locked, scratch
+from spkgmm.audio.channels import Channel
+from spkgmm.datadir.directory import DataDir
+from spkgmm.datadir.files import ARCHIVES, is_our_script, store_scripts
+from spkgmm.errors import examples
+from spkgmm.features.options import MfccOptions, PitchOptions
 from spkgmm.frames.extraction import Extracted, extract
-from spkgmm.frames.sources import Source, find_sources
-from spkgmm.frames.stamps import Stamper, extractor_key
-from spkgmm.kaldi.archives import ArrayReader, write_entry
+from spkgmm.frames.sources import Source, find_sources, read_data
+from spkgmm.frames.stamps import SUFFIX, Stamper, extractor_key
+from spkgmm.kaldi.archives import ArrayReader
 from spkgmm.kaldi.conf import read_conf
-from spkgmm.kaldi.tables import Table, write_table
+from spkgmm.kaldi.tables import Table, format_table
 from spkgmm.systems.config import SystemConfig
 from spkgmm.systems.extractors import AudioExtractor, ForeignTable, MfccExtractor, PitchExtractor
 from spkgmm.systems.front_end import FrontEnd, extractors_of
 
 logger = logging.getLogger(__name__)
 
-Options = TypeVar("Options", MfccOptions, PitchOptions, EnergyVadOptions)
-
-ARCHIVES = "data"
 SKIPPED = "log/skipped"
 
 
-def options_from(conf: Path | str | None, kind: type[Options]) -> Options:
-    return read_conf(conf, kind) if conf else kind()
+@dataclass(frozen=True)
+class _PitchConf(PitchOptions):
+    sample_frequency: int = MfccOptions().grid.rate  # all that Kaldi's pitch.conf often holds
 
 
 def mfcc_options_from(conf: Path | str | None, channel: int | None) -> MfccOptions:
-    options = options_from(conf, MfccOptions)
+    options = read_conf(conf, MfccOptions) if conf else MfccOptions()
     return options if channel is None else replace(options, channel=channel)
 
 
-def make_mfcc(folder: Path, options: MfccOptions, *, skip_bad: bool = False) -> None:
-    _store(folder, {MfccExtractor(options): "feats"}, options, skip_bad)
+def make_mfcc(
+    folder: Path,
+    conf: Path | str | MfccOptions | None = None,
+    *,
+    archives: Path | None = None,
+    channel: Channel | None = None,
+    skip_bad: bool = False,
+) -> None:
+    options = conf if isinstance(conf, MfccOptions) else mfcc_options_from(conf, None)
+    _store(folder, {MfccExtractor(options): "feats"}, options, archives, channel, skip_bad)
 
 
 def make_pitch(
-    folder: Path, frames: MfccOptions, options: PitchOptions, *, skip_bad: bool = False
+    folder: Path,
+    mfcc_conf: Path | None = None,
+    conf: Path | None = None,
+    *,
+    archives: Path | None = None,
+    channel: Channel | None = None,
+    skip_bad: bool = False,
 ) -> None:
-    _store(folder, {PitchExtractor(frames.grid, options): "pitch"}, frames, skip_bad)
-
-
-def make_vad(folder: Path, options: EnergyVadOptions) -> None:
-    """Decide from the first column of feats.scp, whoever made it."""
-    data = DataDir.read(folder)
-    features = data.require("feats.scp")
-    name = fingerprint(options, stamps.data_fingerprint(data, [ForeignTable("feats.scp")]))
-    archive = folder.resolve() / ARCHIVES / f"vad.{name}.ark"
-    entries, bad = {}, {}
-    with publish_file(archive) as partial, partial.open("wb") as file, ArrayReader() as reader:
-        for utt in data.utterances:
-            try:
-                voiced = energy_vad(np.atleast_2d(reader.read(features[utt]))[:, 0], options)
-                entries[utt] = f"{archive}:{write_entry(file, utt, voiced.astype(np.float32))}"
-            except SpkgmmError as error:
-                bad[utt] = str(error)
-        faults.refuse(bad, "utterance")
-    _back_up_foreign(data, folder, "vad")
-    _publish_tables(data, folder, {"vad.scp": entries})
+    """The sample rate and frames are those of `mfcc_conf`, if there is one."""
+    settings = asdict(read_conf(conf, _PitchConf) if conf else _PitchConf())
+    rate = settings.pop("sample_frequency")
+    frames = read_conf(mfcc_conf, MfccOptions) if mfcc_conf else MfccOptions(sample_frequency=rate)
+    extractor = PitchExtractor(frames.grid, PitchOptions(**settings))
+    _store(folder, {extractor: "pitch"}, frames, archives, channel, skip_bad)
 
 
 def make_features(folder: Path, configs: Iterable[SystemConfig], *, skip_bad: bool = False) -> None:
@@ -90,98 +83,84 @@ def make_features(folder: Path, configs: Iterable[SystemConfig], *, skip_bad: bo
             each: each.name if each in plain else f"{each.name}_{extractor_key(each)}"
             for each in _audio_extractors(group)
         }
-        _store(folder, names, group[0].mfcc, skip_bad)
+        _store(folder, names, group[0].mfcc, None, None, skip_bad)
 
 
 def _store(
-    folder: Path, names: Mapping[AudioExtractor, str], options: MfccOptions, skip_bad: bool
+    folder: Path,
+    names: Mapping[AudioExtractor, str],
+    options: MfccOptions,
+    archives: Path | None,
+    channel: Channel | None,
+    skip_bad: bool,
 ) -> None:
-    data, stamper, extractors = DataDir.read(folder), Stamper(), list(names)
-    sources = {source.utt: source for source in find_sources(data, extractors, stamper)}
-    stale = [source for source in sources.values() if len(source.stored) < len(extractors)]
-    with scratch(folder / ARCHIVES) as work:
-        batches = extract(stale, extractors, options, work)
-        if silent := [utt for batch in batches for utt in batch.silent]:
-            logger.warning("silent, so that no system can use them: %s", examples(silent, 20))
-        bad = {utt: reason for batch in batches for utt, reason in batch.faults.items()}
-        faults.refuse(bad, "utterance", skip_bad=skip_bad and len(bad) < len(sources))
-        for index, (extractor, name) in enumerate(names.items()):
-            entries = {u: s.stored[extractor] for u, s in sources.items() if extractor in s.stored}
-            for batch in batches:
-                entries |= _keep_archive(batch, index, extractor, sources, stamper)
-            tables = {f"{name}{stamps.SUFFIX}": _stamps(extractor, entries, sources, stamper)}
-            if name == "feats":
-                tables["utt2num_frames"] = _frame_counts(entries, batches)
-                with publish_file(folder / "frame_shift") as partial:
-                    partial.write_text(f"{options.grid.shift / options.grid.rate}\n")
-            _back_up_foreign(data, folder, name)
-            _publish_tables(data, folder, tables | {f"{name}.scp": entries})
-    faults.record(bad, folder / SKIPPED)
+    conf_channel = options.channel if options.channel >= 0 else None
+    with locked(folder):
+        data, stamper = read_data(folder, channel), Stamper()
+        sources = find_sources(data, list(names), stamper)
+        stale = [source for source in sources if len(source.stored) < len(names)]
+        with scratch(archives or folder / ARCHIVES) as work:
+            batches = extract(stale, list(names), conf_channel, work)
+            bad = {utt: reason for batch in batches for utt, reason in batch.faults.items()}
+            if silent := [utt for batch in batches for utt in batch.silent]:
+                logger.warning("silent, so that no system can use them: %s", examples(silent, 20))
+            faults.refuse(bad, "utterance", skip_bad=skip_bad and len(bad) < len(sources))
+            tables: dict[str, Table] = {}
+            for extractor, name in names.items():
+                entries, stamps = _gather(extractor, sources, batches, stamper)
+                tables |= {f"{name}.scp": entries, f"{name}{SUFFIX}": stamps}
+        files = {name: format_table(table) for name, table in tables.items()}
+        if features := tables.get("feats.scp"):
+            files["utt2num_frames"] = format_table(_frame_counts(data, features, batches))
+            files["frame_shift"] = f"{options.grid.shift / options.grid.rate}\n"
+        store_scripts(data, files, _outdated(data, tables))
+        faults.record(bad, folder / SKIPPED)
     computed, reused = len(stale) - len(bad), len(sources) - len(stale)
     logger.info("computed %d utterances, and %d were up to date", computed, reused)
 
 
-def _keep_archive(
-    batch: Extracted,
-    index: int,
-    extractor: AudioExtractor,
-    sources: Mapping[str, Source],
-    stamper: Stamper,
-) -> Table:
-    """Name an archive for its inputs, so that one that other data directories use never changes."""
-    if not (offsets := batch.offsets[index]):
-        return {}
-    inputs = [(utt, audio, stamper.state(audio.source)) for utt, audio in _audio(sources, offsets)]
-    partial = batch.archives[index]
-    archive = (
-        partial.parent.parent.resolve() / f"{extractor.name}.{fingerprint(extractor, inputs)}.ark"
-    )
-    partial.replace(archive)
-    stamper.forget(str(archive))
-    return {utt: f"{archive}:{offset}" for utt, offset in offsets.items()}
+def _gather(
+    extractor: AudioExtractor, sources: list[Source], batches: list[Extracted], stamper: Stamper
+) -> tuple[Table, Table]:
+    """Put the new archives in place. Returns the entries and stamps of all, old and new."""
+    entries, stamps, key = {}, {}, extractor_key(extractor)
+    for utt, audio, stored, _ in sources:
+        if stored and audio and extractor in stored:
+            entries[utt] = stored[extractor]
+            stamps[utt] = stamper.stamp(key, audio, entries[utt])
+    for archive in (batch.archives[extractor] for batch in batches if extractor in batch.archives):
+        archive.partial.replace(archive.final)
+        entries |= archive.entries
+        stamps |= archive.stamps
+    return entries, stamps
 
 
-def _stamps(
-    extractor: AudioExtractor, entries: Table, sources: Mapping[str, Source], stamper: Stamper
-) -> Table:
-    key = extractor_key(extractor)
-    return {utt: stamper.stamp(key, audio, entries[utt]) for utt, audio in _audio(sources, entries)}
+def _outdated(data: DataDir, tables: Mapping[str, Table]) -> list[str]:
+    """The tables that were made from MFCCs which these replace."""
+    if tables.get("feats.scp", {}).items() <= data.tables.get("feats.scp", {}).items():
+        return []
+    # Kaldi's recipes give noisy copies the clean audio's vad.scp before they have any features.
+    had_features = "feats.scp" in data.tables or f"feats{SUFFIX}" in data.tables
+    derived = ["cmvn.scp", "vad.scp", f"vad{SUFFIX}"] if had_features else ["cmvn.scp"]
+    return [name for name in derived if name in data.tables and name not in tables]
 
 
-def _audio(sources: Mapping[str, Source], utts: Iterable[str]) -> list[tuple[str, Segment]]:
-    return [(utt, audio) for utt in utts if (audio := sources[utt].audio)]
-
-
-def _frame_counts(entries: Table, batches: Sequence[Extracted]) -> Table:
-    counts = {utt: str(count) for batch in batches for utt, count in batch.frame_counts.items()}
+def _frame_counts(data: DataDir, entries: Table, batches: Sequence[Extracted]) -> Table:
+    before, counted = data.tables.get("feats.scp", {}), data.tables.get("utt2num_frames", {})
+    counts = {utt: count for utt, count in counted.items() if before.get(utt) == entries.get(utt)}
+    for batch in batches:
+        counts |= batch.frame_counts
     with ArrayReader() as reader:
         return {utt: counts.get(utt) or str(len(reader.read(entries[utt]))) for utt in entries}
 
 
 def _audio_extractors(front_ends: Sequence[FrontEnd]) -> list[AudioExtractor]:
-    return [
-        extractor
-        for extractor in extractors_of(front_ends)
-        if not isinstance(extractor, ForeignTable)
-    ]
+    return [each for each in extractors_of(front_ends) if not isinstance(each, ForeignTable)]
 
 
 def _may_take_plain_name(data: DataDir, extractor: AudioExtractor) -> bool:
-    if f"{extractor.name}.scp" not in data.tables:
+    if (script := data.tables.get(f"{extractor.name}.scp")) is None:
         return True
-    stamped = data.tables.get(f"{extractor.name}{stamps.SUFFIX}", {"": ""}).values()
-    return all(stamp.startswith(extractor_key(extractor)) for stamp in stamped)
-
-
-def _back_up_foreign(data: DataDir, folder: Path, name: str) -> None:
-    """Keep a table that another tool made, as Kaldi does."""
-    if f"{name}.scp" in data.tables and f"{name}{stamps.SUFFIX}" not in data.tables:
-        with publish_file(folder / ".backup" / f"{name}.scp") as backup:
-            shutil.copyfile(folder / f"{name}.scp", backup)
-
-
-def _publish_tables(data: DataDir, folder: Path, tables: Mapping[str, Table]) -> None:
-    for name, table in tables.items():
-        if data.tables.get(name) != table:
-            with publish_file(folder / name) as partial:
-                write_table(partial, table)
+    stamps = data.tables.get(f"{extractor.name}{SUFFIX}", {"": ""}).values()
+    key = extractor_key(extractor)
+    return is_our_script(script) and all(stamp.startswith(key) for stamp in stamps)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError, itemised
-from spkgmm.steps.prepare_output import Stamp, current_stamp
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +38,3 @@ def with_skipped(data: DataDir, problems: Sequence[str], target: Path) -> DataDi
     }
     extras = {name: data.extras.get(name, "") + text for name, text in added.items()}
     return replace(data, extras=data.extras | extras)
-
-
-def reusable_stamp(target: Path, inputs: str, *, skip_bad: bool) -> Stamp | None:
-    """The stamp of a current `target`, unless it lacks items that this run may not skip."""
-    return current_stamp(target, inputs) if skip_bad or not (target / SKIPPED).exists() else None

@@ -145,5 +145,5 @@ def test_a_full_disk_leaves_the_earlier_output_whole(root):
 
 @pytest.mark.parametrize("command", ["prepare", "make-manifests"])
 def test_folders_of_other_things_are_never_replaced(root, command):
-    assert "new or empty folder" in refused(command, "--pattern", PATTERN, root, root)
+    assert "; name " in refused(command, "--pattern", PATTERN, root, root)
     assert len(list(root.rglob("*.wav"))) == 8

@@ -287,7 +287,7 @@ class TestDestinations:
     )
     def test_a_source_is_never_overwritten(self, command):
         Path("link").symlink_to(DATA)
-        with pytest.raises(SpkgmmError, match="also a source"):
+        with pytest.raises(SpkgmmError, match="would overwrite an input"):
             tool(*command)
 
     def test_a_folder_of_other_things_is_refused(self):

@@ -58,12 +58,11 @@ def test_ctrl_c_leaves_no_traceback_and_no_worker(once, moment, tmp_path):
     assert process.communicate(timeout=60) == ("", "KeyboardInterrupt()\n")
 
 
-def permissions(_):
-    with ThreadPoolExecutor() as without_the_task:
-        return may_run_commands(), without_the_task.submit(may_run_commands).result()
-
-
 def test_permission_to_run_commands_comes_only_with_the_task(once, monkeypatch):
+    def permissions(_):
+        with ThreadPoolExecutor() as without_the_task:
+            return may_run_commands(), without_the_task.submit(may_run_commands).result()
+
     monkeypatch.delenv("SPKGMM_NO_COMMANDS", raising=False)
     with parallel.workers(2):
         assert set(parallel.run(permissions, [1, 2], once=once)) == {(True, False)}

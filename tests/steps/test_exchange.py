@@ -9,7 +9,8 @@ from support import environment, needs_kaldi, refused, run, spkgmm
 from spkgmm.errors import SpkgmmError
 from spkgmm.kaldi.archives import read_arrays
 from spkgmm.kaldi.gmm_files import write_gmm
-from spkgmm.steps.exchange import compute_cmvn, copy_feats, publish_arrays
+from spkgmm.steps.exchange import copy_feats, publish_arrays
+from spkgmm.steps.feature_tables import compute_cmvn
 
 RANDOM = np.random.default_rng(0)
 FEATURES = {utt: RANDOM.normal(5, 3, (50, 4)).astype(np.float32) for utt in ["a-1", "a-2", "b-1"]}
@@ -37,10 +38,10 @@ def test_copy_feats_works_in_a_pipeline_with_kaldi():
 
 
 @pytest.mark.parametrize("flag", ["--compress", "--compress=true"])
-def test_an_archive_can_be_compressed_in_place(flag):
-    spkgmm("copy-feats", flag, "scp:feats.scp", "ark,scp:feats.ark,feats.scp")
-    assert Path("feats.ark").read_bytes().count(b"\0BCM ") == 3
-    np.testing.assert_allclose(dict(read_arrays("scp:feats.scp"))["b-1"], FEATURES["b-1"], atol=0.1)
+def test_an_archive_can_be_compressed(flag):
+    spkgmm("copy-feats", flag, "scp:feats.scp", "ark,scp:small.ark,small.scp")
+    assert Path("small.ark").read_bytes().count(b"\0BCM ") == 3
+    np.testing.assert_allclose(dict(read_arrays("scp:small.scp"))["b-1"], FEATURES["b-1"], atol=0.1)
 
 
 @pytest.mark.parametrize(
@@ -53,9 +54,10 @@ def test_an_archive_can_be_compressed_in_place(flag):
     ],
 )
 def test_a_failed_copy_leaves_the_files_as_they_were(rspecifier, message):
+    copy_feats("scp:feats.scp", "ark:old.ark")
     before = files()
     with pytest.raises(SpkgmmError, match=message):
-        copy_feats(rspecifier, "ark,scp:feats.ark,new.scp")
+        copy_feats(rspecifier, "ark,scp:old.ark,new.scp")
     assert files() == before
 
 
