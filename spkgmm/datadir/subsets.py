@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from spkgmm.artifacts.outputs import locked, write_folder
+from spkgmm.artifacts.outputs import add_to_folder, locked
 from spkgmm.datadir.directory import DataDir
 from spkgmm.datadir.durations import utterance_lengths, with_plain_segments
 from spkgmm.datadir.files import publish_data, read_source
@@ -64,7 +64,7 @@ def split(source: Path, count: int, scope: Scope = Scope.SPEAKER) -> Path:
             for name, part in parts.items():
                 publish_data(part, folder / name, data.inputs())
         else:
-            with write_folder(folder, ()) as new:
+            with add_to_folder(folder, (), marker="1") as new:
                 for name, part in parts.items():
                     part.write(new / name)
     return folder

@@ -83,8 +83,6 @@ def _checked_dimension(frames: Floats, dimension: int | None) -> int:
         raise SpkgmmError("it is empty, or not a matrix")
     if dimension not in (None, frames.shape[1]):
         raise SpkgmmError(f"it has {frames.shape[1]} columns, and earlier entries {dimension}")
-    if not np.isfinite(frames).all():
-        raise SpkgmmError("it holds NaN or infinity")
     return int(frames.shape[1])
 
 

@@ -99,7 +99,7 @@ def test_new_statistics_leave_those_that_copies_point_at():
 def test_cmvn_lists_every_unusable_matrix():
     bad = {"a-2": np.full((5, 4), np.nan), "b-1": np.ones((5, 3))}
     publish_arrays("ark,scp:feats.ark,feats.scp", (FEATURES | bad).items())
-    with pytest.raises(SpkgmmError, match=r"a-2: it holds NaN.*\n.*b-1: it has 3 columns"):
+    with pytest.raises(SpkgmmError, match=r"a-2: .*it holds NaN.*\n.*b-1: it has 3 columns"):
         compute_cmvn(Path())
     assert not Path("cmvn.scp").exists()
 
