@@ -1,5 +1,6 @@
 """Speaker recognition for people who enrol in one language and speak another."""
 
+import logging
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -7,12 +8,17 @@ from spkgmm.errors import SpkgmmError
 from spkgmm.parallel import workers
 from spkgmm.version import VERSION as __version__
 
-__all__ = [
+__all__ = [  # noqa: F405
+    "Candidate",
+    "Enrolment",
     "Identification",
     "Recogniser",
+    "Speaker",
     "SpkgmmError",
+    "Turn",
     "Verification",
     "__version__",
+    "compare_scores",
     "enroll",
     "evaluate",
     "make_mfcc",
@@ -21,17 +27,10 @@ __all__ = [
     "workers",
 ]
 
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
 if TYPE_CHECKING:
-    from spkgmm.api import (
-        Identification,
-        Recogniser,
-        Verification,
-        enroll,
-        evaluate,
-        make_mfcc,
-        score,
-        train,
-    )
+    from spkgmm.api import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> object:

@@ -3,16 +3,30 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from spkgmm.audio.channels import Channel
 from spkgmm.parallel import workers
-from spkgmm.recognition.recogniser import Identification, Recogniser, Verification
+from spkgmm.recognition.recogniser import Recogniser
+from spkgmm.recognition.results import (
+    Candidate,
+    Enrolment,
+    Identification,
+    Speaker,
+    Turn,
+    Verification,
+)
 from spkgmm.steps import enrolment, features, scoring, training
-from spkgmm.steps.evaluation import evaluate
+from spkgmm.steps.evaluation import compare_scores, evaluate
 from spkgmm.systems.config import load_config
 
 __all__ = [
+    "Candidate",
+    "Enrolment",
     "Identification",
     "Recogniser",
+    "Speaker",
+    "Turn",
     "Verification",
+    "compare_scores",
     "enroll",
     "evaluate",
     "make_mfcc",
@@ -43,14 +57,16 @@ def train(
     settings: Mapping[str, object] | None = None,
     kaldi_feats: bool = False,
     ubm: str | None = None,
+    ubm_iterations: int = 0,
     ubm_passes: int = 0,
-    channel: int | None = None,
+    channel: Channel | None = None,
     skip_bad: bool = False,
     jobs: int | None = None,
 ) -> tuple[str, ...]:
     """Train a preset, or a system described in a TOML file, on background speakers.
 
-    Returns the system's notes on what it had to learn from.
+    Returns the system's notes on what it had to learn from. `ubm_passes` is another name for
+    `ubm_iterations`.
     """
     config = load_config(system, settings)
     with workers(jobs):
@@ -60,7 +76,7 @@ def train(
             config,
             kaldi_feats=kaldi_feats,
             ubm_file=ubm,
-            ubm_passes=ubm_passes,
+            ubm_iterations=ubm_iterations or ubm_passes,
             channel=channel,
             skip_bad=skip_bad,
         )
@@ -71,13 +87,15 @@ def enroll(
     data: Path | str,
     models: Path | str,
     *,
-    channel: int | None = None,
+    replace: bool = False,
+    channel: Channel | None = None,
     skip_bad: bool = False,
     jobs: int | None = None,
 ) -> None:
-    """Add or replace one model for each speaker in DATA."""
+    """Add or replace one model for each speaker in DATA. `replace` removes all other models."""
+    paths = map(Path, (system, data, models))
     with workers(jobs):
-        enrolment.enroll(Path(system), Path(data), Path(models), channel=channel, skip_bad=skip_bad)
+        enrolment.enroll(*paths, replace=replace, channel=channel, skip_bad=skip_bad)
 
 
 def score(
@@ -87,7 +105,7 @@ def score(
     trials: Path | str,
     scores: Path | str,
     *,
-    channel: int | None = None,
+    channel: Channel | None = None,
     skip_bad: bool = False,
     jobs: int | None = None,
 ) -> None:

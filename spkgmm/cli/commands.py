@@ -27,13 +27,13 @@ class Job(StrEnum):
 class Commands:
     """The subcommands of one parser. Handlers import heavy modules themselves, to start fast."""
 
-    def __init__(self, parser: argparse.ArgumentParser) -> None:
+    def __init__(self, parser: argparse.ArgumentParser, word: str = "command") -> None:
         self._parsers = parser.add_subparsers(
             prog=parser.prog,
-            dest="command",
-            metavar="COMMAND",
+            dest=word,
+            metavar=word.upper(),
             required=True,
-            help=argparse.SUPPRESS,
+            help=argparse.SUPPRESS if word == "command" else None,  # `listing` groups those
         )
         self._listed: dict[Job, list[str]] = {job: [] for job in Job}
         self.job = Job.RECOGNISE  # the heading for the commands that are added next
@@ -43,15 +43,7 @@ class Commands:
 
     def add(self, name: str, handler: Handler, *, jobs: bool = False) -> argparse.ArgumentParser:
         """Add a subcommand, described by its handler's docstring."""
-        description = inspect.getdoc(handler) or ""
-        line = f"  {name:19} " + description.partition("\n")[0]
-        self._listed[self.job].append(textwrap.fill(line, 100, subsequent_indent=" " * 22))
-        parser = self._parsers.add_parser(
-            name,
-            description=description,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-        )
+        parser = self._add_parser(name, inspect.getdoc(handler) or "")
         parser.set_defaults(handler=handler, shares_work=jobs, scheduler=None)
         shared = parser.add_argument_group("shared options")
         jobs_help = "parallel jobs (default: all cores)" if jobs else argparse.SUPPRESS
@@ -69,6 +61,23 @@ class Commands:
         )
         return parser
 
+    def add_actions(self, name: str, description: str) -> "Commands":
+        """Add a subcommand that has subcommands of its own."""
+        parser = self._add_parser(name, description)
+        return Commands(parser, "action")
+
+    def _add_parser(self, name: str, description: str) -> argparse.ArgumentParser:
+        summary = description.partition("\n")[0]
+        line = textwrap.fill(f"  {name:19} {summary}", 100, subsequent_indent=" " * 22)
+        self._listed[self.job].append(line)
+        return self._parsers.add_parser(
+            name,
+            help=summary,
+            description=description,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
 
 def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
@@ -82,6 +91,15 @@ def probability(text: str) -> float:
     return float(text)
 
 
+def channel(text: str) -> object:
+    from spkgmm.audio.channels import parse_channel
+
+    try:
+        return parse_channel(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
 def add_skip_bad(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--skip-bad",
@@ -92,7 +110,10 @@ def add_skip_bad(parser: argparse.ArgumentParser) -> None:
 
 def add_channel(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--channel", type=int, metavar="N", help="the channel of stereo audio: 0 left, 1 right"
+        "--channel",
+        type=channel,
+        metavar="N|mix",
+        help="for stereo whose sides differ: 0 left, 1 right, or mix to average them",
     )
 
 

@@ -1,132 +1,188 @@
-"""Verifying and identifying the speaker of an audio file."""
+"""The one class behind `compare`, `speakers`, `verify`, `identify` and `diarize`."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
 
 from spkgmm.arrays import Floats
-from spkgmm.artifacts.fingerprint import file_state
+from spkgmm.audio.channels import Channel
 from spkgmm.audio.reading import open_signals
+from spkgmm.audio.source import AudioSource, name_of
 from spkgmm.errors import SpkgmmError
+from spkgmm.recognition import decisions, diarization, enrolment
+from spkgmm.recognition.decisions import Recording, Rule
 from spkgmm.recognition.model_folder import ModelFolder
+from spkgmm.recognition.results import Enrolment, Identification, Speaker, Turn, Verification
+from spkgmm.recognition.second_voice import two_voices
+from spkgmm.recognition.speakers import Everyone, Speakers
+from spkgmm.recognition.speech import Speech
 from spkgmm.systems.analysis import Analysis, require_speech
 from spkgmm.systems.front_end import NoSpeechError
-from spkgmm.systems.store import load_system_and_identity
-from spkgmm.systems.system import Model, stack_models
-
-
-@dataclass(frozen=True)
-class Verification:
-    """`score` is a natural log-likelihood ratio when `calibrated`."""
-
-    audio: str
-    speaker: str
-    decision: Literal["accept", "reject", "undecided"]
-    accepted: bool
-    score: float
-    threshold: float | None
-    calibrated: bool
-    speech_seconds: float
-
-
-@dataclass(frozen=True)
-class Identification:
-    """`speaker` is None for a stranger. `score` is that of the `closest` enrolled speaker."""
-
-    audio: str
-    speaker: str | None
-    closest: str
-    score: float
-    threshold: float | None
-    calibrated: bool
-    speech_seconds: float
+from spkgmm.systems.store import load_system
 
 
 class Recogniser:
-    """A system and its enrolled speakers, loaded once to answer many questions."""
+    """A system and its enrolled speakers, loaded once. Any number of threads may share it.
 
-    def __init__(self, system: Path | str, models: Path | str) -> None:
-        self._system, identity = load_system_and_identity(Path(system))
-        self._models = ModelFolder(Path(models), identity)
-        self._everyone: tuple[object, list[str], Model] | None = None
+    Speakers are kept in the folder `models` or, without one, in memory. Audio is a path, bytes, an
+    open file or `(samples, rate)`. `channel` picks a side of stereo audio, or is "mix", and
+    `pcm_rate` is the rate of audio that has no header.
+    """
+
+    def __init__(self, system: Path | str = "pretrained", models: Path | str | None = None) -> None:
+        self._system = load_system(system)
         if tables := self._system.config.tables:
             raise SpkgmmError(f"{system} reads {tables[0]}, not audio; use `spkgmm score`")
+        frame_seconds = self._system.config.lead.frame_seconds
+        self._speakers = (
+            Speakers(frame_seconds)
+            if models is None
+            else ModelFolder(Path(models), self._system.identity, frame_seconds)
+        )
+
+    def embed(
+        self, audio: AudioSource, *, channel: Channel | None = None, pcm_rate: int | None = None
+    ) -> Floats:
+        """The voice as a unit vector (D,)."""
+        with self._analysed(audio, channel, pcm_rate) as analysis:
+            return self._system.embed([analysis.utterance()])[0]
+
+    def compare(
+        self,
+        first: AudioSource,
+        second: AudioSource,
+        *,
+        prior: float = 0.5,
+        threshold: float | None = None,
+        far: float | None = None,
+        channel: Channel | None = None,
+        pcm_rate: int | None = None,
+    ) -> Verification:
+        """Decide whether one person speaks in both. The one with more speech is the enrolment."""
+        threshold = Rule(prior, threshold, far).threshold_of(self._system)
+        both = [self._recording(audio, channel, pcm_rate) for audio in (first, second)]
+        test, known = sorted(
+            both, key=lambda each: (each.utterance.speech_frames, each.utterance.digest)
+        )
+        model = self._system.enroll([known.utterance])
+        return decisions.verification(self._system, known.name, model, threshold, known, test)
+
+    def enroll(
+        self,
+        speaker: str,
+        *audio: AudioSource,
+        replace: bool = False,
+        channel: Channel | None = None,
+        pcm_rate: int | None = None,
+    ) -> Enrolment:
+        """Enrol a speaker, or add recordings to their model unless told to `replace` it."""
+        if not speaker.strip() or not audio:
+            raise SpkgmmError("give the speaker's name, and at least one recording")
+        recordings = {}
+        for number, source in enumerate(audio, 1):
+            name = name_of(source) if isinstance(source, str | Path) else f"recording {number}"
+            with self._analysed(source, channel, pcm_rate) as analysis:
+                recordings[name] = enrolment.voices_of(self._system, analysis)
+        return enrolment.add_speaker(self._system, self._speakers, speaker, recordings, replace)
+
+    def speakers(self) -> list[Speaker]:
+        """Everyone enrolled, in order of name."""
+        return [] if self._speakers.is_empty() else self._speakers.listing()
+
+    def remove(self, speaker: str) -> None:
+        """Forget a speaker, leaving nothing of their voice."""
+        self._speakers.remove(speaker)
 
     def verify(
         self,
         speaker: str,
-        audio: Path | str,
+        audio: AudioSource,
         *,
         prior: float = 0.5,
         threshold: float | None = None,
-        channel: int | None = None,
+        far: float | None = None,
+        channel: Channel | None = None,
+        pcm_rate: int | None = None,
     ) -> Verification:
         """Decide whether `speaker` is talking, given the `prior` probability that they are.
 
-        Uncalibrated scores allow no decision, unless you give a `threshold`.
+        A false-accept rate `far`, or a `threshold`, takes the prior's place. Uncalibrated scores
+        allow no decision without a threshold.
         """
-        threshold = self._threshold(prior, threshold, rivals=1)
-        model = stack_models([self._models.read([speaker])[speaker]])
-        scores, seconds = self._score(model, Path(audio), channel)
-        score = float(scores[0])
-        accepted = threshold is not None and score > threshold
-        return Verification(
-            str(audio),
-            speaker,
-            "undecided" if threshold is None else "accept" if accepted else "reject",
-            accepted,
-            score,
-            threshold,
-            self._system.calibrated,
-            seconds,
-        )
+        threshold = Rule(prior, threshold, far).threshold_of(self._system)
+        model = self._speakers.read([speaker])[speaker]
+        test = self._recording(audio, channel, pcm_rate)
+        return decisions.verification(self._system, speaker, model, threshold, test)
 
     def identify(
         self,
-        audio: Path | str,
+        audio: AudioSource,
         *,
+        runners_up: int = 0,
         prior: float = 0.5,
         threshold: float | None = None,
-        channel: int | None = None,
+        far: float | None = None,
+        channel: Channel | None = None,
+        pcm_rate: int | None = None,
     ) -> Identification:
         """Name who is talking, given the `prior` probability that they are enrolled at all.
 
         Uncalibrated scores always name the closest speaker, unless you give a `threshold`.
         """
-        names, models = self.load_everyone()
-        threshold = self._threshold(prior, threshold, rivals=len(names))
-        scores, seconds = self._score(models, Path(audio), channel)
-        closest, score = names[scores.argmax()], float(scores.max())
-        speaker = closest if threshold is None or score > threshold else None
-        calibrated = self._system.calibrated
-        return Identification(str(audio), speaker, closest, score, threshold, calibrated, seconds)
+        everyone = self.load_everyone()
+        threshold = Rule(prior, threshold, far).threshold_of(self._system, len(everyone.names))
+        test = self._recording(audio, channel, pcm_rate)
+        return decisions.identification(self._system, everyone, threshold, test, runners_up)
 
-    def load_everyone(self) -> tuple[list[str], Model]:
-        """The speakers now enrolled, and their models. They are read again after any change."""
-        state = file_state(self._models.path)
-        if self._everyone is None or state != self._everyone[0]:
-            models = self._models.read_all()
-            self._everyone = state, list(models), stack_models(list(models.values()))
-        return self._everyone[1:]
+    def diarize(
+        self,
+        audio: AudioSource,
+        *,
+        speakers: int | None = None,
+        prior: float = 0.5,
+        threshold: float | None = None,
+        far: float | None = None,
+        channel: Channel | None = None,
+        pcm_rate: int | None = None,
+    ) -> list[Turn]:
+        """Who spoke when, given the number of `speakers` or not. Names are as in `identify`."""
+        if speakers is not None and speakers < 1:
+            raise SpkgmmError(f"the number of speakers is {speakers}; give 1 or more")
+        everyone = None if self._speakers.is_empty() else self._speakers.everyone()
+        rivals = len(everyone.names) if everyone else 1
+        threshold = Rule(prior, threshold, far).threshold_of(self._system, rivals)
+        threshold = -math.inf if threshold is None else threshold
+        with self._analysed(audio, channel, pcm_rate) as analysis:
+            return diarization.diarize(
+                self._system, Speech(analysis), speakers, everyone, threshold
+            )
 
-    def _threshold(self, prior: float, given: float | None, rivals: int) -> float | None:
-        """The score at which one of the `rivals`, who share the prior, outweighs a stranger."""
-        if not 0 < prior < 1:
-            raise SpkgmmError(f"the prior is {prior}; give a probability between 0 and 1")
-        if given is not None and not math.isfinite(given):
-            raise SpkgmmError(f"the threshold is {given}; give a finite number")
-        if given is not None or not self._system.calibrated:
-            return given
-        return math.log(rivals * (1 - prior) / prior)
+    def load_everyone(self) -> Everyone:
+        """Read the models now, to spare the first `identify`. Later changes are still seen."""
+        if not (everyone := self._speakers.everyone()):
+            raise SpkgmmError(f"{self._speakers} holds no models; enrol someone first")
+        return everyone
 
-    def _score(self, models: Model, audio: Path, channel: int | None) -> tuple[Floats, float]:
-        config = self._system.config
+    def _recording(
+        self, audio: AudioSource, channel: Channel | None, pcm_rate: int | None
+    ) -> Recording:
+        with self._analysed(audio, channel, pcm_rate) as analysis:
+            has_two = bool(two_voices(self._system, analysis))
+            return Recording(name_of(audio), analysis.utterance(), has_two)
+
+    @contextmanager
+    def _analysed(
+        self, audio: AudioSource, channel: Channel | None, pcm_rate: int | None
+    ) -> Iterator[Analysis]:
+        config, name = self._system.config, name_of(audio)
+        if isinstance(audio, str) and audio != "-":
+            audio = Path(audio)  # never a command, as it could be in wav.scp
         channel = config.channel if channel is None else channel
-        with open_signals(audio, rates=config.rates, channel=channel) as signals:
+        with open_signals(audio, rates=config.rates, channel=channel, pcm_rate=pcm_rate) as signals:
             try:
-                utterance = Analysis.of(config, signals).utterance()
-                require_speech(utterance.speech_seconds)
+                analysis = Analysis.of(config, signals)
+                require_speech(analysis.speech_seconds)
+                yield analysis
             except NoSpeechError as error:
-                raise SpkgmmError(f"{audio} {error}") from error
-        return self._system.score(models, [utterance])[:, 0], utterance.speech_seconds
+                raise SpkgmmError(f"{name} {error}") from error

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,18 @@ import numpy as np
 from spkgmm import parallel
 from spkgmm.artifacts import faults
 from spkgmm.artifacts.faults import Faults
-from spkgmm.artifacts.publish import scratch
-from spkgmm.errors import SpkgmmError
+from spkgmm.artifacts.fingerprint import fingerprint
+from spkgmm.artifacts.outputs import is_current, scratch_for
+from spkgmm.audio.channels import Channel
+from spkgmm.errors import SpkgmmError, examples
 from spkgmm.frames.frame_store import FrameStore
 from spkgmm.frames.sources import read_data
 from spkgmm.frames.spooling import spool
+from spkgmm.frames.stamps import data_fingerprint
+from spkgmm.recognition.enrolment import build_model, own_speech, voices_of
 from spkgmm.recognition.model_folder import ModelFolder
-from spkgmm.systems.store import load_system_and_identity
+from spkgmm.recognition.second_voice import Voice
+from spkgmm.systems.store import load_system
 from spkgmm.systems.system import Model, System, stack_models
 
 logger = logging.getLogger(__name__)
@@ -27,8 +33,9 @@ _ITERATIONS_WITHOUT_UBM = 20
 _CHECKED_SPEAKERS = 30
 _ALARMING_SHARE = 0.3
 
-Enrolments = Mapping[str, Sequence[str]]  # each model's utterances
+Enrolments = Mapping[str, Sequence[str]]  # each model's segments
 _Task = tuple[Enrolments, FrameStore, Mapping[str, str] | None]
+_Done = tuple[dict[str, Model], Faults, dict[str, str]]  # models, failures, notes on utterances
 
 
 def enroll(
@@ -36,68 +43,73 @@ def enroll(
     data_folder: Path,
     folder: Path,
     *,
-    channel: int | None = None,
+    replace: bool = False,
+    channel: Channel | None = None,
     skip_bad: bool = False,
 ) -> None:
-    system, identity = load_system_and_identity(system_folder)
-    models = ModelFolder(folder, identity)
-    models.check_can_add()
-    data = read_data(data_folder, channel)
-    with scratch(folder.parent) as work:
-        store = spool(data, system.config, work, skip_bad=skip_bad)
-        usable = {
-            speaker: [utt for utt in utts if utt in store.segments]
-            for speaker, utts in data.spk2utt.items()
-        }
-        enrolled, bad = try_to_enroll(system, store, usable, data.tables.get("utt2lang"))
-        _check_calibration(system, store, usable, enrolled)
+    """With `replace`, the folder ends up with these speakers and no others."""
+    system, data = load_system(system_folder), read_data(data_folder, channel)
+    config, stamp = system.config, ""
+    if replace:
+        stamp = fingerprint(system.identity, skip_bad, data_fingerprint(data, config.extractors))
+    if is_current(folder, stamp):
+        logger.info("%s is up to date", folder)
+        return
+    ModelFolder(folder, None if replace else system.identity).is_empty()  # refuses early
+    with scratch_for(folder) as work:
+        store = spool(data, config, work, skip_bad=skip_bad, split=partial(voices_of, system))
+        enrolments: dict[str, list[str]] = {speaker: [] for speaker in data.spk2utt}
+        for key, segment in store.segments.items():
+            enrolments[data.utt2spk[segment.utt]].append(key)
+        enrolled, bad, notes = _enroll_all(system, store, enrolments, data.tables.get("utt2lang"))
+        _check_calibration(system, store, enrolments, enrolled)
     faults.refuse(bad, "speaker", skip_bad=skip_bad and bool(enrolled))
-    models.add(enrolled)
-    faults.record(bad | store.skipped, folder / "skipped")
+    models = ModelFolder(folder, system.identity, config.lead.frame_seconds)
+    models.add(enrolled, skipped=bad | store.skipped, alone=replace, stamp=stamp)
+    for utt, note in notes.items():
+        logger.warning("%s %s", utt, note)
+    is_known = system.was_trained_on([segment.digest for segment in store.segments.values()])
+    if known := [key for key, flag in zip(store.segments, is_known, strict=True) if flag]:
+        logger.warning("the system's background held %s, which flatters scores", examples(known))
     logger.info("enrolled %d speaker(s) in %s", len(enrolled), folder)
 
 
-def enroll_models(
+def enroll_models(  # TRANSITION
     system: System,
     store: FrameStore,
     enrolments: Enrolments,
     languages: Mapping[str, str] | None = None,
 ) -> dict[str, Model]:
-    """Like `try_to_enroll`, but a model that cannot be trained is an error."""
-    models, bad = try_to_enroll(system, store, enrolments, languages)
+    models, bad, _ = _enroll_all(system, store, enrolments, languages)
     faults.refuse(bad, "speaker")
     return models
 
 
-def try_to_enroll(
-    system: System,
-    store: FrameStore,
-    enrolments: Enrolments,
-    languages: Mapping[str, str] | None = None,
-) -> tuple[dict[str, Model], Faults]:
-    """The models that could be trained, and the reasons for the rest."""
+def _enroll_all(
+    system: System, store: FrameStore, enrolments: Enrolments, languages: Mapping[str, str] | None
+) -> _Done:
     system.check_dims(store.dims)
     names, tasks, frames = list(enrolments), [], 0
     step = 1 + len(names) // _TASKS_WANTED
     for first in range(0, len(names), step):
-        share = {name: enrolments[name] for name in names[first : first + step]}
-        part = store.subset(utt for utts in share.values() for utt in utts)
-        spoken = languages and {utt: languages.get(utt, "") for utt in part.segments}
-        tasks.append((share, part, spoken or None))
-        frames += part.total_frames
+        batch = {name: enrolments[name] for name in names[first : first + step]}
+        needed = store.subset(key for keys in batch.values() for key in keys)
+        spoken = languages and {key: languages.get(key, "") for key in needed.segments}
+        tasks.append((batch, needed, spoken or None))
+        frames += needed.total_frames
     iterations = sum(
         1 if each.ubm_options else _ITERATIONS_WITHOUT_UBM for each in system.config.back_ends
     )
     small = frames * iterations < _SMALL_FRAMES
-    models: dict[str, Model] = {}
-    bad: Faults = {}
-    for done, failed in parallel.run(partial(_enroll, system), tasks, "enrolling", small=small):
-        models |= done
-        bad |= failed
-    return models, bad
+    whole: _Done = {}, {}, {}
+    for models, bad, notes in parallel.run(
+        partial(_enroll, system), tasks, "enrolling", small=small
+    ):
+        whole = whole[0] | models, whole[1] | bad, whole[2] | notes
+    return whole
 
 
-def _check_calibration(
+def _check_calibration(  # TRANSITION
     system: System, store: FrameStore, enrolments: Enrolments, models: Mapping[str, Model]
 ) -> None:
     """Audio unlike the background sounds all alike to a system, and the speakers can show that."""
@@ -115,16 +127,23 @@ def _check_calibration(
         )
 
 
-def _enroll(system: System, task: _Task) -> tuple[dict[str, Model], Faults]:
+def _enroll(system: System, task: _Task) -> _Done:
     enrolments, store, languages = task
-    models, bad = {}, {}
-    for name, utts in enrolments.items():
-        if not utts:
-            bad[name] = "has no usable utterance"
-            continue
+    models, bad, notes = {}, {}, dict[str, str]()
+    for name, keys in enrolments.items():
         try:
-            spoken = [languages[utt] for utt in utts] if languages else None
-            models[name] = system.enroll(store.read(utts), spoken)
+            if not keys:
+                raise SpkgmmError("has no usable utterance")
+            speech, left_out = own_speech(system, _recordings(store, keys))
+            models[name] = build_model(system, speech, languages)
+            notes |= left_out
         except SpkgmmError as error:
             bad[name] = str(error)
-    return models, bad
+    return models, bad, notes
+
+
+def _recordings(store: FrameStore, keys: Sequence[str]) -> dict[str, list[Voice]]:
+    recordings: dict[str, list[Voice]] = {}
+    for (utt, _), voice in groupby(keys, lambda key: store.segments[key][:2]):
+        recordings.setdefault(utt, []).append(store.read(voice))
+    return recordings

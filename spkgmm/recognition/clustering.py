@@ -1,0 +1,83 @@
+"""Grouping the embeddings of a recording's overlapping windows by speaker.
+
+Clusters are merged while they lie hardly further apart than the windows inside them. That needs no
+calibration, and is little moved by what the whole recording shares, such as its room or bandwidth.
+"""
+
+import numpy as np
+
+from spkgmm.arrays import Floats, Ints
+from spkgmm.models.projections import unit_length
+
+MAX_CLUSTERS = 40  # to start from, unless more speakers are asked for
+
+_LINKED_WINDOWS = 1500
+_WINDOWS_PER_CLUSTER = 6
+_MIN_WINDOWS = 4
+_CHANCE = 3.0  # over its size: how far chance alone sets a cluster apart
+_MAX_SIZE = 40  # more windows prove no more, as one speaker's moods differ too
+_APART = 0.55
+
+
+def cluster(embeddings: Floats, speakers: int | None = None) -> Ints:
+    """A cluster (N,) for each unit vector (N, D). Only neighbouring windows may overlap."""
+    fewest = speakers or 1
+    count = max(fewest + 1, min(MAX_CLUSTERS, len(embeddings) // _WINDOWS_PER_CLUSTER))
+    labels = _settled(embeddings, _first_clusters(embeddings, count), fewest)
+    while labels.max() >= fewest:
+        separations = _separations(embeddings, labels)
+        if speakers is None and separations.min() > _APART:
+            break
+        kept, merged = np.unravel_index(separations.argmin(), separations.shape)
+        labels = _settled(embeddings, np.where(labels == merged, kept, labels), fewest)
+    return labels
+
+
+def centroids(embeddings: Floats, labels: Ints) -> Floats:
+    return unit_length(_sums(embeddings, labels))
+
+
+def _first_clusters(embeddings: Floats, count: int) -> Ints:
+    """Ward's linkage, on an even sample so that memory stays bounded."""
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    sample = embeddings[:: 1 + len(embeddings) // _LINKED_WINDOWS]
+    if len(sample) < 2:
+        return np.zeros(len(embeddings), int)
+    cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
+    labels = fcluster(ward(np.sqrt(np.abs(1 - cosines))), count, "maxclust")
+    return (embeddings @ centroids(sample, labels).T).argmax(axis=1)
+
+
+def _settled(embeddings: Floats, labels: Ints, fewest: int) -> Ints:
+    """Spherical k-means, which dissolves small clusters while more than `fewest` are left."""
+    for _ in range(10):
+        sizes = np.unique(labels, return_counts=True)[1]
+        kept = sizes >= min(_MIN_WINDOWS, np.sort(sizes)[-fewest:][0])
+        earlier, labels = (
+            labels,
+            (embeddings @ centroids(embeddings, labels)[kept].T).argmax(axis=1),
+        )
+        if (labels == earlier).all():
+            break
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _separations(embeddings: Floats, labels: Ints) -> Floats:
+    """(K, K): by how much windows of two clusters differ more than windows of one."""
+    sums, sizes = _sums(embeddings, labels), np.bincount(labels)
+    cosines = sums @ sums.T - np.diag(sizes)
+    pairs = np.outer(sizes, sizes) - np.diag(sizes)
+    for neighbours in ((labels[1:], labels[:-1]), (labels[:-1], labels[1:])):  # they share audio
+        np.subtract.at(cosines, neighbours, np.vecdot(embeddings[1:], embeddings[:-1]))
+        np.subtract.at(pairs, neighbours, 1)
+    distances = 1 - cosines / np.maximum(pairs, 1)
+    within = np.maximum(np.add.outer(np.diag(distances), np.diag(distances)) / 2, 0.1)
+    chance = _CHANCE / np.minimum(sizes, _MAX_SIZE)
+    separations = (distances - within) / within**2 - np.add.outer(chance, chance)
+    np.fill_diagonal(separations, np.inf)
+    return separations
+
+
+def _sums(embeddings: Floats, labels: Ints) -> Floats:
+    return (np.unique(labels)[:, None] == labels).astype(np.float32) @ embeddings

@@ -1,0 +1,112 @@
+"""One speaker's model from their recordings, and what is odd about those recordings."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from spkgmm.errors import SpkgmmError, examples
+from spkgmm.recognition.decisions import background_warnings
+from spkgmm.recognition.results import Enrolment
+from spkgmm.recognition.second_voice import Voice, likeness, seconds_of, two_voices
+from spkgmm.recognition.speakers import Everyone, Speakers
+from spkgmm.systems.analysis import Analysis, require_speech
+from spkgmm.systems.system import Model, System
+
+Recordings = Mapping[str, Sequence[Voice]]  # the voices in each, the main one first
+
+_MINOR_SHARE = 0.5  # of the main voice's speech
+_CERTAINLY_TWO = -8.0  # log-likelihood ratios
+_MARGIN = 2.0
+_FOLDS = 4
+
+
+def voices_of(system: System, analysis: Analysis) -> list[Voice]:
+    return two_voices(system, analysis) or [[analysis.utterance()]]
+
+
+def add_speaker(
+    system: System, speakers: Speakers, name: str, recordings: Recordings, replace: bool
+) -> Enrolment:
+    with speakers.locked():
+        earlier = speakers.read([name])[name] if speakers.has(name) and not replace else None
+        if earlier and not earlier.can_extend:
+            raise SpkgmmError(
+                f"{name} is enrolled already, with a model that cannot be added to; give all of "
+                "their audio, with --replace"
+            )
+        speech, notes = own_speech(system, recordings, earlier)
+        warnings = [f"{recording} {note}" for recording, note in notes.items()]
+        warnings += background_warnings(system, {each: speech[each][0].digest for each in speech})
+        everyone = None if speakers.is_empty() else speakers.everyone()
+        if system.calibrated:
+            warnings += _unlike_the_rest(system, speech, earlier)
+            warnings += _like_someone_else(system, speech, name, everyone) if everyone else ()
+        model = build_model(system, speech, earlier=earlier)
+        speakers.add({name: model})
+    seconds = int(model.frames) * system.config.lead.frame_seconds
+    return Enrolment(name, seconds, bool(notes), tuple(warnings))
+
+
+def own_speech(
+    system: System, recordings: Recordings, earlier: Model | None = None
+) -> tuple[dict[str, Voice], dict[str, str]]:
+    """The speaker's own voice in each recording, and a note on each that holds another too.
+
+    Theirs is the one most like their other speech or, with nothing else to go by, the main one.
+    """
+    own = {name: voices[0] for name, voices in recordings.items() if len(voices) == 1}
+    notes = {}
+    for name in sorted(recordings.keys() - own.keys()):
+        main, second = recordings[name]
+        known = [each for voice in own.values() for each in voice]
+        model = system.enroll(known, earlier=earlier) if known else earlier
+        if model and likeness(system, model, second) > likeness(system, model, main):
+            main, second = second, main
+        if not model and _is_dialogue(system, main, second):
+            raise SpkgmmError(
+                f"{name} holds a second voice, and nothing says which is this speaker's; add a "
+                "recording of them alone, or separate the two with `spkgmm diarize`"
+            )
+        own[name] = main
+        notes[name] = f"holds a second voice, whose {seconds_of(second):.1f} s were left out"
+    return {name: own[name] for name in recordings}, notes
+
+
+def build_model(
+    system: System,
+    speech: Mapping[str, Voice],
+    languages: Mapping[str, str] | None = None,
+    earlier: Model | None = None,
+) -> Model:
+    utterances = [each for voice in speech.values() for each in voice]
+    require_speech(seconds_of(utterances))
+    spoken = languages and [languages.get(name, "") for name in speech for _ in speech[name]]
+    return system.enroll(utterances, spoken or None, earlier)
+
+
+def _unlike_the_rest(
+    system: System, speech: Mapping[str, Voice], earlier: Model | None
+) -> Iterator[str]:
+    for fold in range(min(_FOLDS, len(speech))):
+        held_out = list(speech)[fold::_FOLDS]
+        rest = [each for name in speech if name not in held_out for each in speech[name]]
+        model = system.enroll(rest, earlier=earlier) if rest else earlier
+        for name in held_out:
+            if model and likeness(system, model, speech[name]) < -_MARGIN:
+                yield f"{name} does not sound like the rest of this speaker's recordings"
+
+
+def _like_someone_else(
+    system: System, speech: Mapping[str, Voice], speaker: str, everyone: Everyone
+) -> Iterator[str]:
+    for name, voice in speech.items():
+        scores = system.score(everyone.stacked, voice).mean(axis=1)
+        alike = np.flatnonzero(scores > math.log(len(scores)) + _MARGIN)
+        if others := [everyone.names[at] for at in alike if everyone.names[at] != speaker]:
+            yield f"{name} sounds like someone else who is enrolled: {examples(others)}"
+
+
+def _is_dialogue(system: System, main: Voice, second: Voice) -> bool:
+    is_even = seconds_of(second) > _MINOR_SHARE * seconds_of(main)
+    return is_even and likeness(system, system.enroll(main), second) < _CERTAINLY_TWO
