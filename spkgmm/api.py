@@ -39,14 +39,13 @@ def make_mfcc(
     data: Path | str,
     *,
     config: Path | str | None = None,
-    channel: int | None = None,
+    channel: Channel | None = None,
     skip_bad: bool = False,
     jobs: int | None = None,
 ) -> None:
     """Write DATA/feats.scp, with the options of a Kaldi conf file."""
-    options = features.mfcc_options_from(config, channel)
     with workers(jobs):
-        features.make_mfcc(Path(data), options, skip_bad=skip_bad)
+        features.make_mfcc(Path(data), config, channel=channel, skip_bad=skip_bad)
 
 
 def train(

@@ -15,7 +15,7 @@ from importlib import import_module
 from spkgmm import cli, parallel
 from spkgmm.cli.commands import Commands, Job
 from spkgmm.errors import SpkgmmError
-from spkgmm.kaldi.streams import NO_COMMANDS_VARIABLE
+from spkgmm.parallel.tasks import NO_COMMANDS_VARIABLE
 from spkgmm.version import VERSION
 
 _OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -135,7 +135,7 @@ def identify(args: argparse.Namespace) -> None:
 def diarize(args: argparse.Namespace) -> None:
     """Find who spoke when, and print it as RTTM."""
     from spkgmm.artifacts.outputs import write_file
-    from spkgmm.datadir.files import check_destination, publish_data
+    from spkgmm.datadir.files import publish_data
     from spkgmm.recognition import turn_files
 
     recogniser, audio = _recogniser(args), Path(args.audio)
@@ -144,8 +144,6 @@ def diarize(args: argparse.Namespace) -> None:
         recogniser.load_everyone()
     if args.data and (args.pcm_rate or not audio.is_file()):
         raise SpkgmmError("a data directory points at its audio; give --data a file with a header")
-    if args.data:
-        check_destination(args.data, inputs)
     turns = recogniser.diarize(args.audio, **_options(args))
     if args.json:
         print(json.dumps([turn._asdict() for turn in turns]))
@@ -155,7 +153,7 @@ def diarize(args: argparse.Namespace) -> None:
         with write_file(args.textgrid, inputs, like=rb'File type = "ooTextFile"') as path:
             turn_files.write_textgrid(turns, path)
     if args.data:
-        publish_data(turn_files.data_directory(turns, audio, args.channel), args.data)
+        publish_data(turn_files.data_directory(turns, audio, args.channel), args.data, inputs)
 
 
 def _recogniser(args: argparse.Namespace) -> "Recogniser":
