@@ -1,6 +1,7 @@
 """What users call the fields of an utterance, in a pattern or a table's header."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 _ALIASES = {
@@ -21,6 +22,7 @@ _ALIASES = {
 _FIELDS = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
 
 
+@lru_cache(maxsize=1024)
 def field_named(name: str) -> str | None:
     """The field that `name` means, whatever its case and punctuation: `Speaker ID` is speaker."""
     return _FIELDS.get(re.sub(r"[\W_]", "", name.lower()))

@@ -10,20 +10,7 @@ from spkgmm.errors import SpkgmmError, examples
 
 log = logging.getLogger(__name__)
 
-AUDIO_SUFFIXES = (
-    ".wav",
-    ".flac",
-    ".mp3",
-    ".ogg",
-    ".opus",
-    ".sph",
-    ".aiff",
-    ".aif",
-    ".au",
-    ".m4a",
-    ".webm",
-    ".aac",
-)
+AUDIO_SUFFIX = re.compile(r"\.(wav|flac|mp3|ogg|opus|sph|aiff?|au|m4a|aac|webm)\b", re.IGNORECASE)
 
 
 def files_under(folder: Path, _above: frozenset[Path] = frozenset()) -> Iterator[Path]:
@@ -53,7 +40,7 @@ def audio_named(
 
 
 def is_audio(path: Path) -> bool:
-    return path.suffix.lower() in AUDIO_SUFFIXES
+    return bool(AUDIO_SUFFIX.fullmatch(path.suffix))
 
 
 def warn_unmatched(files: Sequence[Path], root: Path, expected: str) -> None:

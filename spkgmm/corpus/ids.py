@@ -10,7 +10,8 @@ from spkgmm.errors import SpkgmmError, itemised
 
 # In falling byte order: each later one sorts before more of the characters in speaker ids.
 _SEPARATORS = "-+!"
-_UNPRINTABLE = r"\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\ud800-\udfff"
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]+")
+_KALDI_ENDING = re.compile(r"(\||:\d+|\]|\s)\Z")
 
 
 def token(text: str) -> str:
@@ -24,14 +25,14 @@ def folded(label: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return re.sub(f"[{_UNPRINTABLE}]+", " ", text).strip()
+    return _UNPRINTABLE.sub(" ", text).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
 def path_problem(path: str) -> str | None:
     """Why a wav.scp line would not mean this file, if it would not."""
-    if re.search(r"(\||:\d+|\]|\s)\Z", path):
+    if _KALDI_ENDING.search(path, max(len(path) - 20, 0)):
         return f"{path}: Kaldi would not read the end of this name as a file's; rename it"
-    if re.search(f"[{_UNPRINTABLE}]", path):
+    if _UNPRINTABLE.search(path):
         return f"{path!r}: has a control character or is not UTF-8; rename it"
     return None
 

@@ -1,9 +1,10 @@
 """A corpus as every reader lists it, and the data directory that such a listing becomes."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from spkgmm.audio.channels import Channel
@@ -55,7 +56,9 @@ def to_data_dir(corpus: Corpus) -> tuple[DataDir, list[str]]:
     """The tables of the usable utterances, and what is wrong with the rest. Reads no audio."""
     in_use = [name for name in LABEL_TABLES if any(getattr(u, name) for u in corpus.utterances)]
     usable, problems = [], list(corpus.problems)
-    for utterance in sorted(corpus.utterances, key=repr):
+    for utterance in sorted(
+        corpus.utterances, key=lambda u: (str(u.audio), u.speaker, u.name, u.start)
+    ):
         lacking = [name for name in in_use if not getattr(utterance, name)]
         if problem := ids.path_problem(str(utterance.audio)):
             problems.append(problem)
@@ -94,16 +97,17 @@ def spk2gender(speakers: Sequence[str], genders: Sequence[str]) -> dict[str, str
 
 
 def _label_tables(by_id: dict[str, Utterance]) -> dict[str, dict[str, str]]:
-    tables: dict[str, dict[str, str]] = {}
+    tables: dict[str, dict[str, str]] = defaultdict(dict)
+    token = cache(ids.token)
     for key, utterance in by_id.items():
-        row = {table: ids.token(getattr(utterance, name)) for name, table in LABEL_TABLES.items()}
-        row[CHANNELS] = "" if utterance.channel is None else str(utterance.channel)
-        other = {f"utt2{name}": ids.one_line(value) for name, value in utterance.other.items()}
-        for table, value in (other | row).items():
-            if value:
-                tables.setdefault(table, {})[key] = value
-    if "utt2lang" in tables:
-        tables["utt2lang"] = _one_spelling_each(tables["utt2lang"])
+        for name, value in utterance.other.items():
+            tables[f"utt2{name}"][key] = ids.one_line(value)
+        for name, table in LABEL_TABLES.items():
+            if label := token(getattr(utterance, name)):
+                tables[table][key] = label
+        if utterance.channel is not None:
+            tables[CHANNELS][key] = str(utterance.channel)
+    tables["utt2lang"] = _one_spelling_each(tables["utt2lang"])
     if any(utterance.text for utterance in by_id.values()):
         tables["text"] = {key: ids.one_line(utterance.text) for key, utterance in by_id.items()}
     return tables

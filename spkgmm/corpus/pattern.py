@@ -16,8 +16,9 @@ def read_pattern(root: Path, pattern: str) -> Corpus:
     """List the files under `root` that match; letter case is ignored."""
     regex = _compile(pattern)
     utterances, unmatched = [], []
+    top = len(str(root / "_")) - 1  # much quicker than `relative_to`
     for file in files_under(root):
-        if match := regex.fullmatch(file.relative_to(root).as_posix()):
+        if match := regex.fullmatch(str(file)[top:]):
             utterances.append(_utterance(file, match))
         else:
             unmatched.append(file)
@@ -56,10 +57,11 @@ def _field(token: str) -> str:
 
 def _utterance(file: Path, match: re.Match[str]) -> Utterance:
     speaker, speaker_group = match["speaker"], match.re.groupindex["speaker"]
+    extension = match.string.rpartition(".")[2]
     rest = [
         text.strip("/").replace("/", "-")
         for group, text in enumerate(match.groups(), 1)
-        if text and group != speaker_group and text != file.suffix[1:]
+        if text and group != speaker_group and text != extension
     ]
     name = "-".join(rest).removeprefix(f"{speaker}-") or file.stem
     return Utterance(file, speaker, f"{speaker}-{name}", **labels(match.groupdict()))

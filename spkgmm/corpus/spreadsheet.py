@@ -4,7 +4,7 @@ import csv
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from spkgmm.corpus.files import AUDIO_SUFFIXES
+from spkgmm.corpus.files import AUDIO_SUFFIX
 from spkgmm.errors import SpkgmmError
 
 _SEPARATORS = ",\t;|"
@@ -49,7 +49,6 @@ def _quoted_row(lines: list[str], first: int, separator: str) -> tuple[Row, int]
     rest = (lines[index] for index in range(first, len(lines)))
     reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
     cells = next(reader)
-    for cell in (cell.lower() for cell in cells if reader.line_num > 1 and separator in cell):
-        if any(suffix in cell for suffix in AUDIO_SUFFIXES):
-            raise csv.Error("a quotation runs on into the next row")
+    if reader.line_num > 1 and any(separator in c and AUDIO_SUFFIX.search(c) for c in cells):
+        raise csv.Error("a quotation runs on into the next row")
     return cells, reader.line_num
