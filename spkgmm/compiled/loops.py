@@ -16,18 +16,30 @@ import numpy as np
 from spkgmm.arrays import Floats
 from spkgmm.cache import cached, user_cache
 
-LANES = 16  # `load` gives this many float32 values, which +, - and * treat in one instruction
+LANES = 16
+WIDE = 64  # a compiled loop sees LANES here instead, if the processor has fewer registers
 
 Signature = tuple[Any, ...]  # a number's type, or an array's (dtype, dimensions, is contiguous)
 _loading = threading.Lock()
 
 
-def load(row: Floats, start: int) -> Floats:
-    return row[start : start + LANES].copy()
+def load(row: Floats, start: int, count: int = LANES) -> Floats:
+    """A constant number of float32 values, held in vector registers for +, - and *."""
+    return row[start : start + count].copy()
 
 
 def store(row: Floats, start: int, lanes: Floats) -> None:
-    row[start : start + LANES] = lanes
+    row[start : start + len(lanes)] = lanes
+
+
+def maximum(left: Floats, right: Floats) -> Floats:
+    return np.maximum(left, right)
+
+
+def transpose(source: Floats, row: int, column: int, target: Floats) -> None:
+    """Copy one square of `source` to its place in `target`, which is its transpose."""
+    rows, columns = slice(row, row + LANES), slice(column, column + LANES)
+    target[columns, rows] = source[rows, columns].T
 
 
 class compiled:
@@ -67,8 +79,8 @@ def _linked(function: Callable[..., Any], signature: Signature) -> Any:
     llvm.initialize_native_asmprinter()
     processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     machine = llvm.Target.from_default_triple().create_target_machine(*processor, opt=3, jit=True)
-    source, here = Path(function.__code__.co_filename), Path(__file__)
-    sources = [path.read_bytes() for path in (source, here, here.with_name("translation.py"))]
+    source = Path(function.__code__.co_filename)
+    sources = map(Path.read_bytes, [source, *sorted(Path(__file__).parent.glob("*.py"))])
     code = cached(
         f"{source.stem}.{function.__name__}",
         [*sources, repr((signature, processor, object.__basicsize__)).encode()],

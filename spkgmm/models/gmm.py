@@ -45,9 +45,7 @@ class Gmm:
     def log_likelihoods(self, frames: Floats) -> Floats:
         """The log density (T,) of each of the frames (T, D)."""
         result = np.empty(len(frames))
-        for rows, values in kernel.log_likelihoods(
-            frames, self.centre, self._coefficients[None], full=self.is_full
-        ):
+        for rows, values in kernel.log_likelihoods(frames, self.centre, self._coefficients[None]):
             result[rows] = values[0]
         return result
 
@@ -55,7 +53,7 @@ class Gmm:
         """The E step over frames (T, D), each counted `weights` (T,) times."""
         dim, centre = self.means.shape[1], self.centre.astype(np.float64)
         moments, log_likelihood = kernel.accumulate(
-            frames, self.centre, self._coefficients, full=self.is_full, weights=weights
+            frames, self.centre, self._coefficients, weights=weights
         )
         counts, sums, squares = moments[:, 0], moments[:, 1 : 1 + dim], moments[:, 1 + dim :]
         uncentred = sums + counts[:, None] * centre
@@ -73,7 +71,7 @@ class Gmm:
         """
         coefficients = self._coefficients * np.float32(posterior_scale)
         moments, _ = kernel.accumulate(
-            frames, self.centre, coefficients, full=self.is_full, moments=1 + frames.shape[1]
+            frames, self.centre, coefficients, moments=1 + frames.shape[1]
         )
         return moments[:, 0], moments[:, 1:] - moments[:, :1] * (self.means - self.centre)
 
@@ -110,7 +108,7 @@ class Gmm:
         constant = np.log(np.maximum(self.weights, 1e-30)) - 0.5 * (
             dim * np.log(2 * np.pi) + log_volumes + (linear * means).sum(axis=1)
         )
-        return np.concatenate([constant[:, None], linear, quadratic], axis=1, dtype=np.float32)
+        return np.ascontiguousarray(np.column_stack([constant, linear, quadratic]), np.float32)
 
     @cached_property
     def _coefficients(self) -> Floats:
@@ -125,9 +123,9 @@ def mean_log_likelihoods(mixtures: Sequence[Gmm], utterances: Sequence[Floats]) 
     shared = None
     if all(mixture.covariances is first.covariances for mixture in mixtures):
         coefficients, quadratic = np.split(coefficients, [1 + len(centre)], axis=2)
-        coefficients, shared = coefficients.copy(), quadratic[0]
+        coefficients, shared = coefficients.copy(), quadratic[0].copy()
     frames = np.concatenate(utterances)
-    blocks = kernel.log_likelihoods(frames, centre, coefficients, full=first.is_full, shared=shared)
+    blocks = kernel.log_likelihoods(frames, centre, coefficients, shared)
     return _average_by_utterance(blocks, len(mixtures), [len(each) for each in utterances])
 
 

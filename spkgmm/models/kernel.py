@@ -1,8 +1,9 @@
 """The one likelihood kernel.
 
 A Gaussian's log density is linear in the monomials [1, x, x²] of a frame, and its sufficient
-statistics are the sums of those monomials. So a block of frames needs one matrix product for
-its likelihoods, and one more for its statistics. Blocks are float32 and fit in the cache.
+statistics are the sums of those monomials. So frames need one matrix product for their
+likelihoods, and one more for their statistics. Full covariance has the upper triangle of x x'
+for x². Frames are centred first, which keeps float32 accurate.
 """
 
 from collections.abc import Iterator
@@ -11,35 +12,10 @@ import numpy as np
 
 from spkgmm.arrays import Floats
 from spkgmm.models import loops
+from spkgmm.models.loops import TILE
 
-_CELLS_PER_BLOCK = 1 << 17
-
-
-def blocks(
-    frames: Floats, centre: Floats, *, full: bool, gaussians: int
-) -> Iterator[tuple[slice, Floats]]:
-    """Yield the rows of each block, and the monomials (K, rows) of those frames less `centre`.
-
-    Centring keeps float32 accurate. Full covariance needs the upper triangle of x x' for x².
-    """
-    total, dim = frames.shape
-    size = _block_size(gaussians, full)
-    height = 1 + dim + (dim * (dim + 1) // 2 if full else dim)
-    for start in range(0, total, size):
-        rows = slice(start, min(start + size, total))
-        monomials = np.empty((height, rows.stop - start), np.float32)
-        loops.fill_monomials(np.ascontiguousarray(frames[rows], np.float32), centre, monomials)
-        yield rows, monomials
-
-
-def exponentiate(log_densities: Floats) -> tuple[Floats, Floats]:
-    """Turn log densities (M, C, T) into unnormalised posteriors, in place.
-
-    Returns their sums over the components, and the mixtures' log likelihoods, both (M, T).
-    """
-    totals, peaks = np.empty((2, *log_densities.shape[::2]), np.float32)
-    loops.exponentiate(log_densities, totals, peaks)
-    return totals, peaks + np.log(totals)
+_BLOCK_FRAMES = 1024  # sums over more than this are kept in float64
+_CACHE_LINE = 64  # bytes
 
 
 def accumulate(
@@ -47,31 +23,28 @@ def accumulate(
     centre: Floats,
     coefficients: Floats,
     *,
-    full: bool,
     weights: Floats | None = None,
     moments: int | None = None,
 ) -> tuple[Floats, float]:
     """Sum the first `moments` monomials under each posterior (C, K), and the log likelihood."""
-    sums = np.zeros(coefficients.T[:moments].shape)
+    components, terms = coefficients.shape
+    moments = moments or terms
+    weights = np.ones(len(frames), np.float32) if weights is None else weights.astype(np.float32)
+    sums = np.zeros((components, -(-moments // TILE) * TILE))
+    monomials, scratch = _aligned(TILE, max(terms, sums.shape[1]), 2 * components + 2)
+    by_frame, block_sums = _aligned(sums.shape[1], TILE, components)
     log_likelihood = 0.0
-    for rows, monomials in blocks(frames, centre, full=full, gaussians=len(coefficients)):
-        posteriors = coefficients @ monomials
-        totals, likelihoods = exponentiate(posteriors[None])
-        shares = 1 if weights is None else weights[rows].astype(np.float32)
-        smaller = min(posteriors, monomials[:moments], key=len)  # normalising either will do
-        smaller *= shares / totals
-        sums += monomials[:moments] @ posteriors.T
-        log_likelihood += float((likelihoods * shares).sum(dtype=np.float64))
-    return sums.T, log_likelihood
+    for rows, block in _blocks(frames, centre):
+        peaks, totals = results = np.empty((2, 1, len(block)), np.float32)
+        buffers = monomials, scratch, by_frame, block_sums, results
+        loops.accumulate(block, centre, coefficients, weights[rows], *buffers)
+        sums += block_sums
+        log_likelihood += float(((peaks + np.log(totals)) * weights[rows]).sum(dtype=np.float64))
+    return sums[:, :moments], log_likelihood
 
 
 def log_likelihoods(
-    frames: Floats,
-    centre: Floats,
-    coefficients: Floats,
-    *,
-    full: bool,
-    shared: Floats | None = None,
+    frames: Floats, centre: Floats, coefficients: Floats, shared: Floats | None = None
 ) -> Iterator[tuple[slice, Floats]]:
     """Yield the rows of each block, and their log likelihoods (M, rows) under M mixtures.
 
@@ -79,20 +52,25 @@ def log_likelihoods(
     x² once, in `shared`, which halves the work.
     """
     mixtures, components, terms = coefficients.shape
-    step = max(1, _CELLS_PER_BLOCK // (_block_size(components, full) * components))
-    for rows, monomials in blocks(frames, centre, full=full, gaussians=components):
-        result = np.empty((mixtures, monomials.shape[1]), np.float32)
-        common = None if shared is None else shared @ monomials[terms:]
-        for first in range(0, mixtures, step):
-            group = coefficients[first : first + step]
-            densities = group.reshape(-1, terms) @ monomials[:terms]
-            densities = densities.reshape(len(group), components, -1)
-            if common is not None:
-                densities += common
-            result[first : first + step] = exponentiate(densities)[1]
-        yield rows, result
+    shared = np.empty((components, 0), np.float32) if shared is None else shared
+    monomials, scratch = _aligned(TILE, terms + shared.shape[1], 2 * components + 2)
+    for rows, block in _blocks(frames, centre):
+        peaks, totals = results = np.empty((2, mixtures, len(block)), np.float32)
+        loops.likelihoods(block, centre, coefficients, shared, monomials, scratch, results)
+        yield rows, peaks + np.log(totals)
 
 
-def _block_size(gaussians: int, full: bool) -> int:
-    """Not a power of two, as rows of that length collide in the cache."""
-    return 240 if full or gaussians > 1024 else 496 if gaussians > 128 else 1008
+def _blocks(frames: Floats, centre: Floats) -> Iterator[tuple[slice, Floats]]:
+    if frames.shape[1:] != centre.shape:
+        raise ValueError(f"frames of shape {frames.shape} for a model of {len(centre)} dimensions")
+    for start in range(0, len(frames), _BLOCK_FRAMES):
+        rows = slice(start, min(start + _BLOCK_FRAMES, len(frames)))
+        yield rows, np.ascontiguousarray(frames[rows], np.float32)
+
+
+def _aligned(columns: int, first: int, second: int) -> tuple[Floats, Floats]:
+    """Two arrays of zeros, with so many rows, each of which starts on a cache line."""
+    size = (first + second) * columns
+    spare = np.zeros(size + _CACHE_LINE, np.float32)
+    rows = spare[-spare.ctypes.data % _CACHE_LINE // spare.itemsize :][:size].reshape(-1, columns)
+    return rows[:first], rows[first:]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import environment, run
 
-from spkgmm.compiled.loops import LANES, compiled, load, store
+from spkgmm.compiled.loops import LANES, compiled, load, maximum, store, transpose
 
 MODULE = """
 import sys
@@ -26,12 +26,13 @@ print(row[-1], "numba" in sys.modules)
 @compiled
 def blend(rows, start, weight):
     left, right = load(rows[0], start), load(rows[1], start)
-    store(rows[2], start, weight * left + right * right - left)
+    store(rows[2], start, weight * left + maximum(right * right, left) - left)
+    transpose(rows[3:], 1, start, rows[3 + LANES + 1 :])
 
 
 @given(start=st.integers(0, 24), weight=st.floats(-4, 4, width=32))
 def test_a_compiled_loop_does_what_its_python_does(start, weight):
-    ours = np.random.default_rng(start).standard_normal((3, 24 + LANES), np.float32)
+    ours = np.random.default_rng(start).standard_normal((60, 24 + LANES), np.float32)
     expected = ours.copy()
     blend(ours, start, np.float32(weight))
     blend.function(expected, start, np.float32(weight))
