@@ -34,7 +34,7 @@ def accumulate(
     monomials, scratch = _aligned(TILE, max(terms, sums.shape[1]), 2 * components + 2)
     by_frame, block_sums = _aligned(sums.shape[1], TILE, components)
     log_likelihood = 0.0
-    for rows, block in _blocks(frames, centre):
+    for rows, block in _blocks(frames, centre, terms):
         peaks, totals = results = np.empty((2, 1, len(block)), np.float32)
         buffers = monomials, scratch, by_frame, block_sums, results
         loops.accumulate(block, centre, coefficients, weights[rows], *buffers)
@@ -54,15 +54,16 @@ def log_likelihoods(
     mixtures, components, terms = coefficients.shape
     shared = np.empty((components, 0), np.float32) if shared is None else shared
     monomials, scratch = _aligned(TILE, terms + shared.shape[1], 2 * components + 2)
-    for rows, block in _blocks(frames, centre):
+    for rows, block in _blocks(frames, centre, terms + shared.shape[1]):
         peaks, totals = results = np.empty((2, mixtures, len(block)), np.float32)
         loops.likelihoods(block, centre, coefficients, shared, monomials, scratch, results)
         yield rows, peaks + np.log(totals)
 
 
-def _blocks(frames: Floats, centre: Floats) -> Iterator[tuple[slice, Floats]]:
-    if frames.shape[1:] != centre.shape:
-        raise ValueError(f"frames of shape {frames.shape} for a model of {len(centre)} dimensions")
+def _blocks(frames: Floats, centre: Floats, terms: int) -> Iterator[tuple[slice, Floats]]:
+    dim = len(centre)  # the loops trust these sizes
+    if frames.shape[1:] != (dim,) or terms - 1 - dim not in (dim, dim * (dim + 1) // 2):
+        raise ValueError(f"frames {frames.shape} do not fit {terms} terms in {dim} dimensions")
     for start in range(0, len(frames), _BLOCK_FRAMES):
         rows = slice(start, min(start + _BLOCK_FRAMES, len(frames)))
         yield rows, np.ascontiguousarray(frames[rows], np.float32)
