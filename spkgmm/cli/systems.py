@@ -6,9 +6,10 @@ import tomllib
 from pathlib import Path
 
 from spkgmm.cli.commands import Commands, add_channel, add_paths, add_skip_bad, positive_int
+from spkgmm.cli.evaluation import add_trial_columns
 from spkgmm.errors import SpkgmmError
 
-_SYSTEM = "a folder that `train` wrote"
+_SYSTEM = "a folder that `train` wrote, or pretrained"
 
 
 def register(commands: Commands) -> None:
@@ -35,18 +36,26 @@ def register(commands: Commands) -> None:
 
     parser = commands.add("enroll", enroll, jobs=True)
     _add_data_options(parser, "implied by a system that was trained with it")
+    parser.add_argument(
+        "--replace",
+        action="store_true",
+        help="end with just these speakers, whatever MODELS held; no work if they are up to date",
+    )
     add_paths(parser, system=_SYSTEM, data="the speakers to enrol", models="made, or added to")
 
-    parser = commands.add("score", score, jobs=True)
-    _add_data_options(parser, "implied by a system that was trained with it")
-    add_paths(
-        parser,
-        system=_SYSTEM,
-        models="a folder that `enroll` wrote",
-        data="the test utterances",
-        trials="a list in Kaldi, VoxCeleb or NIST form",
-        scores="the output, or - for standard output",
-    )
+    for name, handler in (("score", score), ("score-pairs", score_pairs)):
+        parser = commands.add(name, handler, jobs=True)
+        _add_data_options(parser, "implied by a system that was trained with it")
+        add_trial_columns(parser)
+        add_paths(parser, system=_SYSTEM)
+        if handler is score:
+            add_paths(parser, models="a folder that `enroll` wrote")
+        add_paths(
+            parser,
+            data="the utterances that the trials name",
+            trials="a list in Kaldi, VoxCeleb or NIST form",
+            scores="the output, or - for standard output",
+        )
 
     parser = commands.add("show-system", show_system)
     _add_settings(parser)
@@ -55,16 +64,16 @@ def register(commands: Commands) -> None:
 
 def train(args: argparse.Namespace) -> None:
     """Train a system on background speakers."""
-    from spkgmm import api
+    from spkgmm.steps import training
+    from spkgmm.systems.config import load_config
 
-    api.train(
+    training.train(
         args.data,
         args.system,
-        system=args.preset,
-        settings=dict(args.set),
+        load_config(args.preset, dict(args.set)),
         kaldi_feats=args.kaldi_feats,
-        ubm=args.ubm,
-        ubm_passes=args.ubm_iterations,
+        ubm_file=args.ubm,
+        ubm_iterations=args.ubm_iterations,
         channel=args.channel,
         skip_bad=args.skip_bad,
     )
@@ -75,17 +84,40 @@ def enroll(args: argparse.Namespace) -> None:
     from spkgmm import api
 
     _check_kaldi_feats(args)
-    api.enroll(args.system, args.data, args.models, channel=args.channel, skip_bad=args.skip_bad)
+    api.enroll(
+        args.system,
+        args.data,
+        args.models,
+        replace=args.replace,
+        channel=args.channel,
+        skip_bad=args.skip_bad,
+    )
 
 
 def score(args: argparse.Namespace) -> None:
     """Write `model utterance score` for each trial, in order."""
-    from spkgmm import api
+    _score(args, args.models)
+
+
+def score_pairs(args: argparse.Namespace) -> None:
+    """Score trials that pair two utterances or files, as VoxCeleb's do."""
+    _score(args, None)
+
+
+def _score(args: argparse.Namespace, models: Path | None) -> None:
+    from spkgmm.steps import scoring
 
     _check_kaldi_feats(args)
-    scores = Path("/dev/stdout") if args.scores == Path("-") else args.scores
-    paths = args.system, args.models, args.data, args.trials, scores
-    api.score(*paths, channel=args.channel, skip_bad=args.skip_bad)
+    scoring.score(
+        args.system,
+        models,
+        args.data,
+        args.trials,
+        Path("/dev/stdout") if args.scores == Path("-") else args.scores,
+        trial_columns=args.trial_columns,
+        channel=args.channel,
+        skip_bad=args.skip_bad,
+    )
 
 
 def show_system(args: argparse.Namespace) -> None:
@@ -95,7 +127,8 @@ def show_system(args: argparse.Namespace) -> None:
     if args.name is None:
         print(*config.preset_names(), sep="\n")
         return
-    if args.name not in config.preset_names() and Path(args.name).is_dir():
+    is_folder = args.name not in config.preset_names() and Path(args.name).is_dir()
+    if is_folder or (args.name == store.PRETRAINED and not args.set):
         system = store.load_system(Path(args.name))
         print(*(f"# {note}" for note in system.notes), sep="\n")
         shown = system.config

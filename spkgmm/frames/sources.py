@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from spkgmm import parallel
 from spkgmm.arrays import Floats
 from spkgmm.audio.channels import Channel
 from spkgmm.audio.reading import Audio, cut, open_signals
@@ -37,8 +38,11 @@ class Source(NamedTuple):
 
 
 def read_data(folder: Path, channel: Channel | None) -> DataDir:
-    """Read a data directory, choosing `channel` for the utterances that name none."""
-    data = DataDir.read(folder)
+    return with_channel(DataDir.read(folder), channel)
+
+
+def with_channel(data: DataDir, channel: Channel | None) -> DataDir:
+    """Choose `channel` for the utterances that name none."""
     if channel is None:
         return data
     chosen = dict.fromkeys(data.utt2spk, str(channel)) | data.tables.get(CHANNELS, {})
@@ -110,6 +114,7 @@ class FeatureReader:
 
     def read(self, source: Source) -> RawFeatures:
         """The audio is opened only when a feature that is not stored is wanted."""
+        parallel.working_on(source.utt)
         stored = {each: self._stored(each, entry) for each, entry in source.stored.items()}
         return RawFeatures(partial(self._signal, source), stored.items())
 

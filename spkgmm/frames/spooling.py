@@ -24,7 +24,7 @@ from spkgmm.systems.analysis import Analysis, Utterance, require_speech
 from spkgmm.systems.augmentation import Variant
 from spkgmm.systems.config import SystemConfig
 
-_SMALL_SECONDS = 3000  # of audio times streams and copies; less is quicker without workers
+_SMALL_SECONDS = 600  # of audio times streams and copies; less is quicker without workers
 _NETWORK_COST = 15  # in streams
 
 Splitter = Callable[[Analysis], Sequence[Sequence[Utterance]]]  # each voice's share of a recording
@@ -60,12 +60,12 @@ def spool(
     `split`, a segment's number is its voice's, and the first has the utterance's id as its key.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    for front_end in config.front_ends:
-        if front_end.network:  # fetched here once, and a fault in it is not each utterance's
-            front_end.network.load()
     sources = find_sources(data, config.extractors)
     moments = {} if as_tests else speaker_moments(data, config, sources)
     sources = [source for source in sources if only is None or source.utt in only]
+    for each in config.front_ends:  # a network is fetched once, and its faults are no utterance's
+        if each.network and (augmented or any(each.source not in one.stored for one in sources)):
+            each.network.load()
     jobs = []
     for batch in in_batches(sources):
         utts = [source.utt for source in batch]
@@ -77,7 +77,7 @@ def spool(
     small = total_seconds(sources) * cost * copies < _SMALL_SECONDS
     segments: dict[str, StoredSegment] = {}
     bad: Faults = {}
-    for written, failed in parallel.run(_spool_batch, jobs, "features", small=small):
+    for written, failed in parallel.run(_spool_batch, jobs, "features", small=small, once=True):
         segments |= written
         bad |= failed
     bad |= _odd_dimensions(segments)

@@ -1,55 +1,95 @@
-"""A system's frames, i-vectors and GMMs, written for Kaldi."""
+"""What a system computes, written for other tools: frames, embeddings, i-vectors and GMMs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from spkgmm import parallel
 from spkgmm.arrays import Floats
-from spkgmm.artifacts.publish import scratch_for
+from spkgmm.artifacts.outputs import Inputs, scratch_for, write_file
 from spkgmm.audio.channels import Channel
-from spkgmm.errors import SpkgmmError
+from spkgmm.datadir.directory import DataDir
+from spkgmm.errors import SpkgmmError, examples
 from spkgmm.frames.frame_store import FrameStore
-from spkgmm.frames.sources import read_data
+from spkgmm.frames.sources import read_data, with_channel
 from spkgmm.frames.spooling import spool
 from spkgmm.kaldi.specifiers import parse_wspecifier
-from spkgmm.kaldi.streams import is_file
+from spkgmm.kaldi.streams import is_command, is_file
 from spkgmm.recognition.model_folder import ModelFolder
 from spkgmm.steps.exchange import publish_arrays, publish_gmm
 from spkgmm.systems.back_ends.ivector import Ivector
-from spkgmm.systems.store import load_system, load_system_and_identity
+from spkgmm.systems.store import load_system, system_files
 from spkgmm.systems.system import System
+
+logger = logging.getLogger(__name__)
 
 _TASK_FRAMES = 50_000
 
+_Entries = Iterable[tuple[str, Floats]]
+
 
 def export_frames(
-    system_folder: Path, data_folder: Path, wspecifier: str, *, channel: Channel | None = None
+    system_folder: Path,
+    data_folder: Path,
+    output: str,
+    *,
+    stream: str | None = None,
+    channel: Channel | None = None,
 ) -> int:
-    """Write the frames that the system's first stream models."""
-    with _spooled(load_system(system_folder), data_folder, wspecifier, channel) as store:
-        frames = store.stream(store.segments, 0)
-        return publish_arrays(wspecifier, zip(store.segments, frames, strict=True))
+    """Write the frames that one stream models."""
+    system, data = load_system(system_folder), read_data(data_folder, channel)
+    frames = partial(_frames, _stream_index(system, stream))
+    return _export(system_folder, system, data, output, frames)
+
+
+def embed(
+    system_folder: Path,
+    sources: Sequence[Path],
+    output: str,
+    *,
+    channel: Channel | None = None,
+    skip_bad: bool = False,
+) -> int:
+    """`sources` is one data directory, or audio files."""
+    system = load_system(system_folder)
+    if not system.scores_vectors:
+        raise SpkgmmError(
+            f"{system_folder} makes no embeddings; use pretrained, default or ivector"
+        )
+    is_folder = len(sources) == 1 and sources[0].is_dir()
+    data = with_channel(DataDir.read(sources[0]) if is_folder else _data_of(sources), channel)
+    embeddings = partial(_embeddings, system)
+    return _export(
+        system_folder, system, data, output, embeddings, as_tests=True, skip_bad=skip_bad
+    )
 
 
 def extract_ivectors(
-    system_folder: Path, data_folder: Path, wspecifier: str, *, channel: Channel | None = None
+    system_folder: Path,
+    data_folder: Path,
+    output: str,
+    *,
+    stream: str | None = None,
+    channel: Channel | None = None,
 ) -> int:
-    system = load_system(system_folder)
-    if not isinstance(back_end := system.streams[0].back_end, Ivector):
+    """Write i-vectors as they are before any projection or length normalisation."""
+    system, data = load_system(system_folder), read_data(data_folder, channel)
+    index = _stream_index(system, stream, lambda each: isinstance(each, Ivector))
+    if not isinstance(back_end := system.streams[index].back_end, Ivector):
         raise SpkgmmError(f"{system_folder} makes no i-vectors; train with --system ivector")
-    with _spooled(system, data_folder, wspecifier, channel) as store:
-        parts = store.split(_TASK_FRAMES)
-        done = parallel.run(partial(_ivectors, back_end), parts, "i-vectors", small=len(parts) < 5)
-        vectors = (vector for part in done for vector in part)
-        return publish_arrays(wspecifier, zip(store.segments, vectors, strict=True))
+    return _export(system_folder, system, data, output, partial(_ivectors, back_end, index))
 
 
 def export_gmm(
     system_folder: Path,
     wxfilename: str,
     *,
+    stream: str | None = None,
     models_folder: Path | None = None,
     speaker: str | None = None,
     binary: bool = True,
@@ -57,24 +97,80 @@ def export_gmm(
     """Write one speaker's GMM, or else the UBM."""
     if (models_folder is None) != (speaker is None):
         raise SpkgmmError("give both --models and --speaker, or neither for the UBM")
-    system, identity = load_system_and_identity(system_folder)
-    model = None
+    system, model, inputs = load_system(system_folder), None, system_files(system_folder)
+    index = _stream_index(system, stream, lambda each: hasattr(each, "ubm") or hasattr(each, "em"))
     if models_folder and speaker:
-        model = ModelFolder(models_folder, identity).read([speaker])[speaker].streams[0]
-    gmm = system.streams[0].back_end.mixture(model)
-    publish_gmm(wxfilename, gmm.weights, gmm.means, gmm.covariances, binary=binary)
+        model = ModelFolder(models_folder, system.identity).read([speaker])[speaker].streams[index]
+        inputs += models_folder.iterdir()
+    gmm = system.streams[index].back_end.mixture(model)
+    publish_gmm(wxfilename, gmm.weights, gmm.means, gmm.covariances, inputs, binary=binary)
 
 
-@contextmanager
-def _spooled(
-    system: System, data_folder: Path, wspecifier: str, channel: Channel | None
-) -> Iterator[FrameStore]:
-    archive = parse_wspecifier(wspecifier).archive
-    with scratch_for(Path(archive) if is_file(archive) else None) as work:
-        store = spool(read_data(data_folder, channel), system.config, work)
-        system.check_dims(store.dims)
-        yield store
+def _stream_index(
+    system: System, name: str | None, suits: Callable[[object], bool] = lambda _: True
+) -> int:
+    """The stream named, or else the first whose back end suits, or else the first."""
+    names = list(system.config.streams)
+    if name is None:
+        return int(np.argmax([suits(stream.back_end) for stream in system.streams]))
+    if name not in names:
+        raise SpkgmmError(f"there is no stream {name}; choose from {', '.join(names)}")
+    return names.index(name)
 
 
-def _ivectors(back_end: Ivector, part: FrameStore) -> Floats:
-    return back_end.ivectors([back_end.statistics(each) for each in part.stream(part.segments, 0)])
+def _data_of(files: Sequence[Path]) -> DataDir:
+    """A file's key is its path as given, with `_` for the spaces that a key cannot hold."""
+    sources = {"_".join(str(file).split()): str(file) for file in files}
+    if odd := [file for file in files if file.is_dir() or is_command(str(file))]:
+        raise SpkgmmError(f"{examples(odd)}: give audio files, or one data directory alone")
+    if len(sources) < len(set(files)):
+        raise SpkgmmError("some of the files' names differ only in spaces or `_`; rename them")
+    return DataDir({"wav.scp": sources, "utt2spk": {key: key for key in sources}})
+
+
+def _export(
+    system_folder: Path,
+    system: System,
+    data: DataDir,
+    output: str,
+    compute: Callable[[FrameStore], Iterable[Floats]],
+    *,
+    as_tests: bool = False,
+    skip_bad: bool = False,
+) -> int:
+    """Write an array for each utterance, to a Kaldi wspecifier or an npz file."""
+    is_npz = output.lower().endswith(".npz") and not output.startswith(("ark:", "ark,"))
+    file = output if is_npz else parse_wspecifier(output).archive
+
+    def entries() -> Iterator[tuple[str, Floats]]:  # begun only once the output is accepted
+        with scratch_for(Path(file) if is_file(file) else None) as work:
+            store = spool(data, system.config, work, as_tests=as_tests, skip_bad=skip_bad)
+            system.check_dims(store.dims)
+            for utt, reason in store.skipped.items():
+                logger.warning("skipped %s: %s", utt, reason)
+            batches = store.split(_TASK_FRAMES)
+            done = parallel.run(compute, batches, "writing", once=True)
+            yield from zip(store.segments, chain.from_iterable(done), strict=True)
+
+    inputs = chain(system_files(system_folder), data.inputs())
+    return (_publish_npz if is_npz else publish_arrays)(output, entries(), inputs)
+
+
+def _publish_npz(file: str, entries: _Entries, inputs: Inputs) -> int:
+    with write_file(Path(file), inputs, like=b"PK") as path, zipfile.ZipFile(path, "w") as archive:
+        for key, array in entries:
+            with archive.open(f"{key}.npy", "w") as member:
+                np.save(member, array)
+        return len(archive.filelist)
+
+
+def _frames(stream: int, batch: FrameStore) -> list[Floats]:
+    return list(batch.stream(batch.segments, stream))
+
+
+def _embeddings(system: System, batch: FrameStore) -> Floats:
+    return system.embed(batch.read(batch.segments))
+
+
+def _ivectors(back_end: Ivector, stream: int, batch: FrameStore) -> Floats:
+    return back_end.ivectors([back_end.statistics(each) for each in _frames(stream, batch)])

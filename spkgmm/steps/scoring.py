@@ -1,172 +1,178 @@
 """The scoring step: every trial's score, in trial order."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
 
 from spkgmm import parallel
-from spkgmm.arrays import Bools, Floats, Ints
+from spkgmm.arrays import Floats
 from spkgmm.artifacts import faults
-from spkgmm.artifacts.publish import is_stream, publish_file, scratch_for
+from spkgmm.artifacts.faults import Faults
+from spkgmm.artifacts.fingerprint import file_state, fingerprint
+from spkgmm.artifacts.outputs import is_current, is_stream, scratch_for, write_file
 from spkgmm.audio.channels import Channel
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError, examples
-from spkgmm.evaluation.names import resolve_ids
-from spkgmm.evaluation.scores import write_scores
+from spkgmm.evaluation.names import find_utterances, utterances_named
+from spkgmm.evaluation.scores import SCORES_START, write_scores
 from spkgmm.evaluation.trials import Trials, read_trials
 from spkgmm.frames.frame_store import FrameStore
 from spkgmm.frames.sources import read_data
 from spkgmm.frames.spooling import spool
+from spkgmm.frames.stamps import data_fingerprint
+from spkgmm.frames.trial_scores import ModelFile, trial_scores
 from spkgmm.recognition.model_folder import ModelFolder
 from spkgmm.systems.notes import UNCALIBRATED
-from spkgmm.systems.store import SYSTEM_FILE, load_system
+from spkgmm.systems.store import load_system, system_files
 from spkgmm.systems.system import Model, System, stack_models
 
 logger = logging.getLogger(__name__)
 
-_BATCH_FRAMES = 40_000
-_BATCH_TESTS = 500
-_BATCH_PAIRS = 1_000_000
-_SMALL_FRAMES = 1_000_000  # times the GMMs that each meets; fewer are quicker without workers
-
-
-@dataclass(frozen=True)
-class _Batch:
-    """Some tests, and for each of their trials the row of its model and of its test."""
-
-    tests: list[str]
-    store: FrameStore
-    model_rows: Ints
-    test_rows: Ints
+_MODELS_AT_ONCE = 200
 
 
 def score(
     system_folder: Path,
-    models_folder: Path,
+    models_folder: Path | None,
     data_folder: Path,
     trials_path: Path,
     path: Path,
     *,
+    trial_columns: str | None = None,
     channel: Channel | None = None,
     skip_bad: bool = False,
 ) -> None:
-    system = load_system(system_folder)
-    data, trials = read_data(data_folder, channel), read_trials(trials_path)
-    inputs = [
-        trials_path,
-        system_folder / SYSTEM_FILE,
-        data_folder / "utt2spk",
-        data_folder / "wav.scp",
-    ]
-    if path.resolve() in {each.resolve() for each in inputs}:
-        raise SpkgmmError(
-            f"the scores would overwrite {path}, which is an input; name another file"
-        )
-    folder = ModelFolder(models_folder, system.identity)
-    speakers = _speakers_named(trials.models, folder, data)
-    models = folder.read(speakers.values())
-    utts = _utterances_named(trials.tests, data)
-    with publish_file(path) as partial_path, scratch_for(path) as work:
-        store = spool(
-            data, system.config, work, skip_bad=skip_bad, only=set(utts.values()), as_tests=True
-        )
-        if store.skipped:
-            usable = np.array([utts[test] in store.segments for test in trials.tests])
-            logger.warning("left out %d trials", (~usable[trials.test_index]).sum())
-            trials = trials.subset(usable[trials.test_index])
-        by_id = replace(
-            trials,
-            models=[speakers[name] for name in trials.models],
-            tests=[utts[name] for name in trials.tests],
-        )
-        write_scores(partial_path, trials, score_trials(system, models, store, by_id))
-    if not is_stream(path):
-        faults.record(store.skipped, path.with_name(f"{path.name}.skipped"))
-    elif store.skipped:
-        logger.warning("skipped %s", ", ".join(store.skipped))
+    """With no `models_folder`, the trials pair utterances, and the first is enrolled alone."""
+    system, data = load_system(system_folder), read_data(data_folder, channel)
+    files = [trials_path, *(sorted(models_folder.glob("[!.]*.npz")) if models_folder else ())]
+    speech = data_fingerprint(data, system.config.extractors)
+    stamp = fingerprint(system.identity, speech, [*map(file_state, files)], trial_columns, skip_bad)
+    if trials_path.is_file() and is_current(path, stamp):
+        logger.info("%s is up to date", path)
+        return
+    inputs = chain(files, system_files(system_folder), data.inputs())
+    with write_file(path, inputs, like=SCORES_START, stamp=stamp) as new, scratch_for(path) as work:
+        trials = read_trials(trials_path, trial_columns)
+        folder = ModelFolder(models_folder, system.identity) if models_folder else None
+        kept, scores, skipped = _scored(system, folder, data, trials, work, skip_bad)
+        write_scores(new, kept, scores)
+        if not is_stream(path):
+            faults.record(skipped, path.with_name(f"{path.name}.skipped"))
+        elif skipped:
+            logger.warning("skipped %s", ", ".join(skipped))
+    if len(kept) < len(trials):
+        logger.warning("left out %d trials", len(trials) - len(kept))
     if system.config.calibrate and not system.calibrated:
         logger.warning(UNCALIBRATED)
 
 
-def score_trials(
-    system: System, models: Mapping[str, Model], store: FrameStore, trials: Trials
-) -> Floats:
+def _scored(
+    system: System,
+    folder: ModelFolder | None,
+    data: DataDir,
+    trials: Trials,
+    work: Path,
+    skip_bad: bool,
+) -> tuple[Trials, Floats, Faults]:
+    """The trials that can be scored, their scores, and what is wrong with the rest."""
+    names = trials.tests if folder else trials.tests + trials.models
+    utts = dict(zip(names, utterances_named(names, data), strict=True))
+    ids = _speakers(trials.models, folder, data) if folder else [utts[n] for n in trials.models]
+    bad = _unenrolled(folder, ids, skip_bad) if folder else {}
+    only = set(utts.values())
+    store = spool(data, system.config, work, skip_bad=skip_bad, only=only, as_tests=True)
     system.check_dims(store.dims)
-    stacked = stack_models([models[name] for name in trials.models])
-    order = np.argsort(trials.test_index, kind="stable")
-    frames = np.array([store.frame_counts[test] for test in trials.tests])
-    trial_counts = np.bincount(trials.test_index, minlength=len(frames))
-    ends = np.cumsum([0, *trial_counts])
-    batches = []
-    for first, last in _batch_bounds(frames, trial_counts, len(trials.models)):
-        tests, rows = trials.tests[first:last], order[ends[first] : ends[last]]
-        test_rows = trials.test_index[rows] - first
-        batches.append(_Batch(tests, store.subset(tests), trials.model_index[rows], test_rows))
-    meetings = 2 * len(system.streams) if system.scores_vectors else trial_counts
-    small = (frames * meetings).sum() < _SMALL_FRAMES
-    work = partial(_score_batch, system, stacked)
-    scores = np.empty(len(trials), np.float32)
-    scores[order] = np.concatenate(list(parallel.run(work, batches, "scoring", small=small)))
-    return scores
+    _report_background(system, store)
+    if folder:
+        stacks = _read_models(folder, [each for each in ids if each not in bad])
+    else:
+        bad |= store.skipped
+        stacks = _enrol_each(system, store, [each for each in ids if each not in bad], data, bad)
+    models = ModelFile.write(work / "models", stacks)
+    faults.refuse(bad, "utterance", skip_bad=skip_bad)
+
+    has_model = np.array([each not in bad for each in ids])
+    has_test = np.array([utts[test] in store.segments for test in trials.tests])
+    rows = trials.model_index
+    if skipped := bad | store.skipped:
+        usable = has_model[trials.model_index] & has_test[trials.test_index]
+        if not usable.any():
+            raise SpkgmmError(f"no trial is left without {examples(skipped)}; repair them")
+        trials, rows = trials.subset(usable), (np.cumsum(has_model) - 1)[rows[usable]]
+    stored = replace(trials, model_index=rows, tests=[utts[test] for test in trials.tests])
+    return trials, trial_scores(system, models, store, stored), skipped
 
 
-def _batch_bounds(frames: Ints, trial_counts: Ints, models: int) -> Iterator[tuple[int, int]]:
-    """Runs of tests whose frames, and whose scores against all their models, stay small."""
-    first = held_frames = held_trials = 0
-    for last, (length, count) in enumerate(zip(frames, trial_counts, strict=True), 1):
-        held_frames += length
-        held_trials += count
-        is_full = held_frames >= _BATCH_FRAMES or last - first >= _BATCH_TESTS
-        if is_full or min(models, held_trials) * (last - first) >= _BATCH_PAIRS:
-            yield first, last
-            first, held_frames, held_trials = last, 0, 0
-    if first < len(frames):
-        yield first, len(frames)
-
-
-def _score_batch(system: System, models: Model, batch: _Batch) -> Floats:
-    utterances = batch.store.read(batch.tests)
-    needed, model_rows = np.unique(batch.model_rows, return_inverse=True)
-    wanted = np.zeros((len(needed), len(utterances)), bool)
-    wanted[model_rows, batch.test_rows] = True
-    scores = np.empty(wanted.shape, np.float32)
-    for rows, columns in _rectangles(wanted | system.scores_vectors):
-        tests = [utterances[column] for column in columns]
-        scores[np.ix_(rows, columns)] = system.score(models.take(needed[rows]), tests)
-    return scores[model_rows, batch.test_rows]
-
-
-def _rectangles(wanted: Bools) -> Iterator[tuple[Ints, Ints]]:
-    """Group the tests that meet the same models."""
-    groups: dict[bytes, list[int]] = {}
-    for column, models in enumerate(wanted.T):
-        groups.setdefault(models.tobytes(), []).append(column)
-    for columns in groups.values():
-        yield np.flatnonzero(wanted[:, columns[0]]), np.array(columns)
-
-
-def _utterances_named(names: list[str], data: DataDir) -> dict[str, str]:
-    """A VoxCeleb list names audio files, not utterances."""
-    utts = dict(zip(names, resolve_ids(names, _audio_paths(data)), strict=True))
-    if unknown := [name for name, utt in utts.items() if utt not in data.utt2spk]:
-        raise SpkgmmError(
-            f"the trials name {len(unknown)} utterance(s) that {data.locate('utt2spk')} lacks: "
-            f"{examples(unknown)}; give the data directory that the trials were made for"
-        )
-    return utts
-
-
-def _speakers_named(names: list[str], folder: ModelFolder, data: DataDir) -> dict[str, str]:
+def _speakers(names: list[str], folder: ModelFolder, data: DataDir) -> list[str]:
     """A path names the model that was enrolled under the id of that file's utterance."""
     unknown = [name for name in names if not folder.has(name)]
-    found = resolve_ids(unknown, _audio_paths(data)) if unknown else []
-    return {name: name for name in names} | dict(zip(unknown, found, strict=True))
+    found = dict(zip(unknown, find_utterances(unknown, data), strict=True))
+    return [found.get(name, name) for name in names]
 
 
-def _audio_paths(data: DataDir) -> dict[str, str]:
-    paths = data.tables.get("wav.scp", {})
-    return {utt: paths.get(utt, "") for utt in data.utt2spk}
+def _unenrolled(folder: ModelFolder, speakers: list[str], skip_bad: bool) -> Faults:
+    missing = [speaker for speaker in speakers if not folder.has(speaker)]
+    folder.read([] if skip_bad else missing)  # refuses them, or the folder, before the long work
+    return dict.fromkeys(missing, f"is not enrolled in {folder.path}")
+
+
+def _read_models(folder: ModelFolder, speakers: list[str]) -> Iterator[Model]:
+    for batch in _batches(speakers):
+        models = folder.read(batch)
+        yield stack_models([models[speaker] for speaker in batch])
+
+
+def _enrol_each(
+    system: System, store: FrameStore, utts: list[str], data: DataDir, bad: Faults
+) -> Iterator[Model]:
+    """Stacks of one-utterance models. Those that cannot be made are added to `bad`."""
+    languages = data.tables.get("utt2lang", {})
+    tasks = [
+        (store.subset(batch), [(utt, languages.get(utt)) for utt in batch])
+        for batch in _batches(utts)
+    ]
+    work = partial(_enrol_batch, system)
+    for stack, failed in parallel.run(work, tasks, "enrolling", once=True):
+        bad |= failed
+        if stack:
+            yield stack
+
+
+def _enrol_batch(
+    system: System, task: tuple[FrameStore, list[tuple[str, str | None]]]
+) -> tuple[Model | None, Faults]:
+    store, languages = task
+    models, bad = [], {}
+    for utt, language in languages:
+        try:
+            models.append(system.enroll(store.read([utt]), [language] if language else None))
+        except SpkgmmError as error:
+            bad[utt] = str(error)
+    return stack_models(models) if models else None, bad
+
+
+def _batches(ids: list[str]) -> Iterable[list[str]]:
+    return (ids[at : at + _MODELS_AT_ONCE] for at in range(0, len(ids), _MODELS_AT_ONCE))
+
+
+def _report_background(system: System, store: FrameStore) -> None:
+    heard = system.was_trained_on([each.digest for each in store.segments.values()])
+    if heard.any():
+        logger.warning(
+            "%d utterance(s) were in the system's background, which flatters their scores: %s",
+            heard.sum(),
+            examples(compress(store.segments, heard)),
+        )
+
+
+def score_trials(  # TRANSITION
+    system: System, models: Mapping[str, Model], store: FrameStore, trials: Trials
+) -> Floats:
+    with scratch_for(store.folder) as work:
+        stacks = [stack_models([models[name] for name in trials.models])]
+        return trial_scores(system, ModelFile.write(work / "models", stacks), store, trials)

@@ -1,13 +1,23 @@
 """The training step: background data in, a self-contained system folder out."""
 
 import logging
-from contextlib import suppress
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from spkgmm.artifacts import faults
-from spkgmm.artifacts.fingerprint import fingerprint
-from spkgmm.artifacts.publish import publish_into, scratch
+from spkgmm.artifacts.fingerprint import files_of, fingerprint
+from spkgmm.artifacts.outputs import (
+    Inputs,
+    add_to_folder,
+    back_up,
+    is_current,
+    scratch_for,
+    write_folder,
+)
 from spkgmm.audio.channels import Channel
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
@@ -20,14 +30,13 @@ from spkgmm.models.em import EmOptions
 from spkgmm.models.gmm import Gmm
 from spkgmm.systems import notes, store
 from spkgmm.systems.config import SystemConfig
-from spkgmm.systems.system import System
 from spkgmm.training import background
 from spkgmm.training.fitting import fit_system
 from spkgmm.training.ubm import refine
 
 logger = logging.getLogger(__name__)
 
-_STAMP_FILE = ".stamp"
+_SKIPPED = "skipped"
 
 
 def train(
@@ -38,12 +47,10 @@ def train(
     kaldi_feats: bool = False,
     ubm_file: str | None = None,
     ubm_iterations: int = 0,
-    ubm_passes: int = 0,  # TRANSITION
     channel: Channel | None = None,
     skip_bad: bool = False,
 ) -> tuple[str, ...]:
     """Returns the system's notes on what it had to learn from."""
-    ubm_iterations = ubm_iterations or ubm_passes  # TRANSITION
     if ubm_iterations and not ubm_file:
         raise SpkgmmError(
             "--ubm-iterations refines a given UBM; add --ubm, or use --set max_iterations=N"
@@ -61,22 +68,33 @@ def train(
     stamp = fingerprint(
         config, given, ubm_iterations, skip_bad, data_fingerprint(data, config.extractors)
     )
-    if (system := _finished(folder, stamp)) is not None:
+    if is_current(folder, stamp):
         logger.info("%s is up to date", folder)
+        system = store.load_system(folder)
     else:
-        with publish_into(folder, store.SYSTEM_FILE) as partial, scratch(partial) as work:
+        inputs = chain(data.inputs(), files_of(ubm_file or ""))
+        with write_system(folder, inputs, stamp) as new, scratch_for(folder) as work:
             frames = background_frames(config, data, work, skip_bad=skip_bad)
-            system = fit_system(
-                config, data, frames, ubm and _adopt(config, frames, ubm, ubm_iterations)
-            )
+            adopted = ubm and _adopt(config, frames, ubm, ubm_iterations)
+            system = fit_system(config, data, frames, adopted)
             system = replace(system, notes=(*system.notes, *losses))
-            identity = store.save_system(system, partial)
-            (partial / _STAMP_FILE).write_text(f"{stamp} {identity}")
-        faults.record(frames.skipped, folder / "skipped")
+            store.save_system(system, new)
+            faults.record(frames.skipped, new / _SKIPPED, folder / _SKIPPED)
     level = logging.WARNING if config.calibrate and not system.calibrated else logging.INFO
     for note in system.notes:
         logger.log(level, "%s", note)
     return system.notes
+
+
+@contextmanager
+def write_system(folder: Path, inputs: Inputs, stamp: str = "") -> Iterator[Path]:
+    """Yield a folder in which to save a system. One that it replaces is kept beside it."""
+    if store.is_built_in(folder):
+        raise SpkgmmError(f"`{folder}` names the built-in system; choose another folder")
+    with add_to_folder(folder, inputs, marker=store.SYSTEM_FILE, stamp=stamp) as new:
+        yield new
+        _keep_earlier(folder, store.load_system(new).identity)
+        (folder / _SKIPPED).unlink(missing_ok=True)
 
 
 def background_frames(
@@ -101,9 +119,17 @@ def _adopt(config: SystemConfig, frames: FrameStore, ubm: Gmm, iterations: int) 
     return refine(ubm, frames, stream, EmOptions(tolerance=0, max_iterations=iterations))
 
 
-def _finished(folder: Path, stamp: str) -> System | None:
-    with suppress(OSError, ValueError, SpkgmmError):
-        system = store.load_system(folder)
-        if (folder / _STAMP_FILE).read_text() == f"{stamp} {system.identity}":
-            return system
-    return None
+def _keep_earlier(folder: Path, identity: str) -> None:
+    """Models outlive their audio, and are useless without the system that enrolled them."""
+    files = [path for path in store.system_files(folder) if path.exists()]
+    try:
+        earlier = store.load_system(folder).identity
+    except SpkgmmError:
+        if files:
+            back_up(folder, files)
+        return
+    if earlier != identity:
+        with write_folder(kept := folder / store.EARLIER / earlier, ()) as copy:
+            for path in files:
+                shutil.copyfile(path, copy / path.name)
+        logger.warning("models enrolled so far need the earlier system, now in %s", kept)

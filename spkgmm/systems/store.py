@@ -23,6 +23,7 @@ from spkgmm.version import VERSION
 
 PRETRAINED = "pretrained"
 SYSTEM_FILE = "system.json"
+EARLIER = "earlier"  # in a retrained folder: the systems that it held before, by identity
 _SHIPPED = Path(__file__).with_name(PRETRAINED)  # a system folder, with its calibration
 _ARRAYS_FILE = "arrays.npz"
 _INDEX_MEMBER = "index.json"
@@ -69,14 +70,14 @@ def load_system(system: Path | str) -> System:
     return replace(plain, identity=_identity(codec.encode(plain, {}, SCHEMA), {}))
 
 
+def system_files(system: Path | str) -> list[Path]:
+    folder = _SHIPPED if is_built_in(system) else Path(system)
+    return [folder / SYSTEM_FILE, folder / _ARRAYS_FILE]
+
+
 def is_built_in(system: Path | str) -> bool:
     """A system that was trained into a folder of that name keeps it."""
     return str(system) == PRETRAINED and not Path(PRETRAINED, SYSTEM_FILE).exists()
-
-
-def load_system_and_identity(folder: Path) -> tuple[System, str]:  # TRANSITION
-    system = load_system(folder)
-    return system, system.identity
 
 
 def _read_system(folder: Path) -> System:

@@ -66,7 +66,9 @@ def test_results_depend_on_neither_jobs_nor_order(system, run_system, toy, tmp_p
         for table in ("wav.scp", "utt2spk"):
             (folder / table).write_text("\n".join((folder / table).read_text().splitlines()[::-1]))
     share_out = spkgmm.parallel.run
-    monkeypatch.setattr(spkgmm.parallel, "run", lambda *args, small=False: share_out(*args))
+    monkeypatch.setattr(
+        spkgmm.parallel, "run", lambda *args, small=False, **more: share_out(*args, **more)
+    )
     found = scores_in(run_system(tmp_path / "backwards", system, data=backwards, jobs=2).scores)
     assert_allclose(found[::-1], expected, atol=1e-4)
 

@@ -69,6 +69,9 @@ def test_our_frames_and_scores_are_what_kaldi_computes(kaldi_made, run_system, t
     frames = dict(read_arrays(f"ark:{tmp_path}/frames"))
     for utt, expected in read_arrays(f"ark:{kaldi_made.test}/frames"):
         assert_allclose(frames[utt], expected, atol=1e-3)
+    alone = "compute-cmvn-stats scp:feats.scp ark:- | apply-cmvn ark:-"  # tests are never pooled
+    script = script.replace("apply-cmvn --utt2spk=ark:utt2spk scp:cmvn.scp", alone)
+    run("bash", "-c", script, cwd=kaldi_made.test)
     ubm, speaker = (
         run(
             "gmm-global-get-frame-likes",
