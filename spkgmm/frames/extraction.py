@@ -1,6 +1,6 @@
 """Computing raw features into Kaldi archives, in parallel."""
 
-import uuid
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -62,7 +62,7 @@ def _extract_batch(
     done, stamper = Extracted(), stamps.Stamper()
     # Taken before the audio is read, so that a change meanwhile makes the features stale.
     states = {each.utt: stamper.audio_state(each.audio) for each in batch if each.audio}
-    paths = [work / uuid.uuid4().hex for _ in extractors]
+    paths = [work / os.urandom(16).hex() for _ in extractors]
     offsets: list[dict[str, int]] = [{} for _ in extractors]
     with FeatureReader(extractors, channel) as reader, ExitStack() as stack:
         files = [stack.enter_context(path.open("wb", 1 << 20)) for path in paths]

@@ -14,7 +14,7 @@ from spkgmm.datadir.directory import DataDir, Segment
 from spkgmm.systems.extractors import Extractor, ForeignTable
 
 SUFFIX = ".stamp"
-_LABEL_TABLES = ("utt2spk", "utt2lang", "utt2session")
+_LABEL_TABLES = ("utt2spk", "utt2lang", "utt2session", "utt2uniq")
 
 
 @cache
@@ -67,7 +67,7 @@ def data_fingerprint(data: DataDir, extractors: Collection[Extractor] = ()) -> s
     """Changes with the labels, the audio, or a table from which one of `extractors` is taken."""
     foreign = [extractor.table for extractor in extractors if isinstance(extractor, ForeignTable)]
     needs_audio = len(foreign) < len(extractors) or not foreign
-    scripts = [*foreign, "cmvn.scp"] if foreign else []
+    scripts = [*foreign, "cmvn.scp"] if "feats.scp" in foreign else [*foreign]
     scripts += ["wav.scp"] if needs_audio else []
     stamper = Stamper()
     entries = [sorted(data.tables.get(name, {}).items()) for name in scripts]

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from spkgmm.artifacts import faults
 from spkgmm.artifacts.outputs import locked, scratch
@@ -18,9 +19,11 @@ from spkgmm.frames.stamps import SUFFIX, Stamper, extractor_key
 from spkgmm.kaldi.archives import ArrayReader
 from spkgmm.kaldi.conf import read_conf
 from spkgmm.kaldi.tables import Table, format_table
-from spkgmm.systems.config import SystemConfig
 from spkgmm.systems.extractors import AudioExtractor, ForeignTable, MfccExtractor, PitchExtractor
-from spkgmm.systems.front_end import FrontEnd, extractors_of
+
+if TYPE_CHECKING:  # make-mfcc starts sooner without the back ends
+    from spkgmm.systems.config import SystemConfig
+    from spkgmm.systems.front_end import FrontEnd
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +69,7 @@ def make_pitch(
     _store(folder, {extractor: "pitch"}, frames, archives, channel, skip_bad)
 
 
-def make_features(folder: Path, configs: Iterable[SystemConfig], *, skip_bad: bool = False) -> None:
+def make_features(folder: Path, configs: Iterable["SystemConfig"], *, skip_bad: bool = False) -> None:
     """Store every raw feature that the systems need, decoding the audio once.
 
     The first front end's tables get Kaldi's names, unless other features have those.
@@ -154,7 +157,9 @@ def _frame_counts(data: DataDir, entries: Table, batches: Sequence[Extracted]) -
         return {utt: counts.get(utt) or str(len(reader.read(entries[utt]))) for utt in entries}
 
 
-def _audio_extractors(front_ends: Sequence[FrontEnd]) -> list[AudioExtractor]:
+def _audio_extractors(front_ends: Sequence["FrontEnd"]) -> list[AudioExtractor]:
+    from spkgmm.systems.front_end import extractors_of
+
     return [each for each in extractors_of(front_ends) if not isinstance(each, ForeignTable)]
 
 
