@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from spkgmm.errors import SpkgmmError
-from spkgmm.parallel.tasks import NO_COMMANDS_VARIABLE as NO_COMMANDS_VARIABLE
-from spkgmm.parallel.tasks import may_run_commands
+from spkgmm.parallel.tasks import NO_COMMANDS_VARIABLE, may_run_commands
 
 _STOPPED_BY_US = (-signal.SIGKILL, -signal.SIGPIPE, 128 + signal.SIGPIPE)
 _MAX_OFFSET_DIGITS = 18  # any such number fits a file offset

@@ -1,6 +1,7 @@
 """A Dask cluster of our own, whose workers are jobs of Slurm or another batch queue."""
 
 import json
+import os
 import shlex
 import socket
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from spkgmm.errors import SpkgmmError
-from spkgmm.parallel.cluster import quieten
+from spkgmm.parallel.cluster import CREDENTIALS, credentials, quieten
 from spkgmm.parallel.tasks import workers_folder
 
 try:
@@ -40,6 +41,14 @@ class Worker(_NoWebServer, distributed.Worker):  # type: ignore[misc]
     pass
 
 
+class _RefusableJob:
+    """Dask cannot close a cluster while a job that the queue refused still counts as new."""
+
+    async def start(self) -> None:
+        self.status = distributed.Status.failed
+        await super().start()  # type: ignore[misc]
+
+
 @contextmanager
 def started(description: str) -> Iterator[Path]:
     """Submit the jobs, and yield a private file with the scheduler's address and credentials."""
@@ -48,20 +57,16 @@ def started(description: str) -> Iterator[Path]:
     with ExitStack() as stack:
         quieten(stack)
         folder = stack.enter_context(workers_folder(on_cluster=True))
-        security = distributed.Security.temporary()
+        temporary = distributed.Security.temporary()
+        (folder / CREDENTIALS).write_text(temporary.tls_client_key + temporary.tls_client_cert)
         try:
-            cluster = stack.enter_context(kind(**_arguments(options, folder), security=security))
+            cluster = stack.enter_context(kind(**_arguments(options, folder)))
             cluster.sync(_submit, cluster, jobs)
         except (OSError, RuntimeError, TypeError, ValueError) as error:
             reason = str(error).split("job_kwargs=")[0].split("stderr:")[-1].strip()
             raise SpkgmmError(f"cannot start `{description}`: {reason}") from error
         cluster.adapt(minimum_jobs=jobs, maximum_jobs=jobs)  # replaces the jobs that end
-        contact = {
-            "address": cluster.scheduler_address,
-            "certificate": security.tls_ca_file,
-            "key": security.tls_client_key,
-            "wait": wait,
-        }
+        contact = {"address": cluster.scheduler_address, "wait": wait}
         (folder / "cluster.json").write_text(json.dumps(contact))
         yield folder / "cluster.json"
 
@@ -84,21 +89,27 @@ def _parse(description: str) -> tuple[Any, dict[str, Any]]:
         )
     options = {key: int(value) if value.isdecimal() else value for key, _, value in settings}
     kind = getattr(dask_jobqueue, f"{_QUEUES[name]}Cluster")
-    return kind, _DEFAULTS | options | {"job_extra_directives": directives}
+    job = type("Job", (_RefusableJob, kind.job_cls), {})
+    return kind, _DEFAULTS | options | {"job_extra_directives": directives, "job_cls": job}
 
 
 def _arguments(options: dict[str, Any], folder: Path) -> dict[str, Any]:
-    # Told neither a host nor an interface, the scheduler would listen on every interface.
-    place = {} if "interface" in options else {"host": options.pop("host", socket.gethostname())}
+    folder = Path(os.path.relpath(folder))  # job scripts do not quote paths
+    scheduler_options: dict[str, Any] = {"dashboard": False}
+    worker_options = [_WORKER_OPTIONS]
+    if "interface" not in options:  # told neither that nor a host, Dask listens everywhere
+        scheduler_options["host"] = options.pop("host", socket.gethostname())
+        worker_options += ['--host "$(hostname)"']
     return {
         "processes": options["cores"],
         "memory": f"{_GIGABYTES_PER_CORE * options['cores']}GB",
         "job_name": "spkgmm",
         "log_directory": str(folder),
-        "shared_temp_directory": str(folder),
+        "job_script_prologue": [f"cd {shlex.quote(str(Path.cwd()))}"],
+        "security": credentials(folder),
         "scheduler_cls": Scheduler,
-        "scheduler_options": {"dashboard": False, **place},
-        "worker_extra_args": _WORKER_OPTIONS.split(),
+        "scheduler_options": scheduler_options,
+        "worker_extra_args": worker_options,
         "silence_logs": "critical",
         **options,
     }

@@ -25,7 +25,9 @@ logger = logging.getLogger(__name__)
 CONNECT_SECONDS = 5
 FIRST_WORKER_SECONDS = 600  # a batch queue can take minutes to start it
 NEXT_WORKER_SECONDS = 20  # for a worker that died to be restarted, where no queue replaces it
+CREDENTIALS = "credentials.pem"
 
+_ROLES = "scheduler", "worker", "client"
 _QUEUE = re.compile(r"[a-z]+( |$)")
 _LOSSES = CancelledError, distributed.client.ClosedClientError, distributed.comm.CommClosedError
 _SEE_LOGS = "check that input, and the logs of the workers"
@@ -90,7 +92,7 @@ class Cluster:
         try:
             if address.endswith(".json"):
                 contact = json.loads(Path(address).read_bytes())
-                address, security = contact["address"], _security(contact)
+                security, address = credentials(Path(address).parent), contact["address"]
                 self._patience = self._patience_after_loss = contact["wait"]
             client = distributed.Client(address, timeout=CONNECT_SECONDS, security=security)
         except (OSError, ValueError, KeyError) as error:
@@ -103,17 +105,14 @@ class Cluster:
 
 def quieten(stack: ExitStack) -> None:
     """These libraries log tracebacks for what we report in one line."""
-    for library in ("asyncio", "distributed", "distributed.client", "tornado"):
+    for library in ("asyncio", "distributed", "distributed.client", "tornado.application"):
         library_logger = logging.getLogger(library)
         stack.callback(library_logger.setLevel, library_logger.level)
         library_logger.setLevel(logging.CRITICAL)
 
 
-def _security(contact: dict[str, str]) -> Any:
-    certificate, key = contact["certificate"], contact["key"]
-    return distributed.Security(
-        require_encryption=True,
-        tls_ca_file=certificate,
-        tls_client_cert=certificate,
-        tls_client_key=key,
-    )
+def credentials(folder: Path) -> Any:
+    """One self-signed certificate and key admit the scheduler, the workers and the clients."""
+    file = str(folder / CREDENTIALS)
+    roles = (f"tls_{role}_{part}" for role in _ROLES for part in ("cert", "key"))
+    return distributed.Security(True, tls_ca_file=file, **dict.fromkeys(roles, file))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,20 +35,15 @@ class _PitchConf(PitchOptions):
     sample_frequency: int = MfccOptions().grid.rate  # all that Kaldi's pitch.conf often holds
 
 
-def mfcc_options_from(conf: Path | str | None, channel: int | None) -> MfccOptions:
-    options = read_conf(conf, MfccOptions) if conf else MfccOptions()
-    return options if channel is None else replace(options, channel=channel)
-
-
 def make_mfcc(
     folder: Path,
-    conf: Path | str | MfccOptions | None = None,
+    conf: Path | str | None = None,
     *,
     archives: Path | None = None,
     channel: Channel | None = None,
     skip_bad: bool = False,
 ) -> None:
-    options = conf if isinstance(conf, MfccOptions) else mfcc_options_from(conf, None)
+    options = read_conf(conf, MfccOptions) if conf else MfccOptions()
     _store(folder, {MfccExtractor(options): "feats"}, options, archives, channel, skip_bad)
 
 
@@ -69,7 +64,9 @@ def make_pitch(
     _store(folder, {extractor: "pitch"}, frames, archives, channel, skip_bad)
 
 
-def make_features(folder: Path, configs: Iterable["SystemConfig"], *, skip_bad: bool = False) -> None:
+def make_features(
+    folder: Path, configs: Iterable["SystemConfig"], *, skip_bad: bool = False
+) -> None:
     """Store every raw feature that the systems need, decoding the audio once.
 
     The first front end's tables get Kaldi's names, unless other features have those.

@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,19 +13,16 @@ import pytest
 from numpy.testing import assert_allclose
 from support import environment, refused, spkgmm
 from voices import scores_in
+from worker_jobs import KILL_THE_WORKER, commands_data, wait_until
+
+from spkgmm import SpkgmmError, make_mfcc, parallel, workers
+from spkgmm.parallel.tasks import may_run_commands
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.fixture
@@ -45,16 +41,18 @@ def cluster(tmp_path):
         scheduler = start("scheduler", "--port", "0", "--scheduler-file", contact)
         wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
         address = json.loads(contact.read_text())["address"]
-        workers = [start("worker", address, "--no-nanny", "--nthreads", "1") for _ in range(2)]
+        processes = [start("worker", address, "--no-nanny", "--nthreads", "1") for _ in range(2)]
         client = stack.enter_context(distributed.Client(address, set_as_default=False))
         client.wait_for_workers(2, timeout=120)
         pids = client.run(os.getpid)
 
         def busy_workers():
             busy = {pids[name] for name, tasks in client.processing().items() if tasks}
-            return [worker for worker in workers if worker.pid in busy]
+            return [worker for worker in processes if worker.pid in busy]
 
-        yield SimpleNamespace(address=address, scheduler=scheduler, busy_workers=busy_workers)
+        yield SimpleNamespace(
+            address=address, scheduler=scheduler, workers=processes, busy_workers=busy_workers
+        )
 
 
 def start_training(cluster, toy, output):
@@ -89,6 +87,26 @@ def test_losing_the_scheduler_is_a_clear_error(cluster, toy, tmp_path):
     assert "cluster lost" in errors
     assert "Traceback" not in errors
     assert not (tmp_path / "system").exists()
+
+
+def test_a_lone_worker_does_the_work_with_the_callers_permission(cluster, tmp_path, monkeypatch):
+    def reach(_):
+        return os.getpid(), may_run_commands()
+
+    cluster.workers[0].kill()
+    with workers(scheduler=cluster.address):
+        assert list(parallel.run(reach, [1])) == [(cluster.workers[1].pid, True)]
+        monkeypatch.setenv("SPKGMM_NO_COMMANDS", "1")
+        assert list(parallel.run(reach, [1])) == [(cluster.workers[1].pid, False)]
+
+
+def test_an_utterance_that_kills_every_worker_is_named(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("spkgmm.parallel.cluster.NEXT_WORKER_SECONDS", 2)
+    data = commands_data(tmp_path / "data", u17=KILL_THE_WORKER)
+    with workers(scheduler=cluster.address), pytest.raises(SpkgmmError, match="working on u17;"):
+        make_mfcc(data)
+    assert not (data / "feats.scp").exists()
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(toy, tmp_path):
