@@ -36,8 +36,9 @@ def to_mono(blocks: Iterable[Floats], channels: int, choice: Channel | None) -> 
 def _agreeing(blocks: Iterable[Floats], channels: int) -> Iterator[Floats]:
     scatter = np.zeros((channels, channels))
     for block in blocks:
-        centred = block - block.mean(axis=0, dtype=np.float64)
-        scatter += centred.T @ centred
+        rows = np.array(block.T, np.float64, order="C")  # numpy is slow along a short axis
+        rows -= rows.mean(axis=1, keepdims=True)
+        scatter += rows @ rows.T
         yield block
     levels = np.sqrt(np.diag(scatter))
     is_one_sided = levels.any() and not levels.all()

@@ -21,24 +21,19 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
 
 
 def decode(file: IO[bytes], wav: WavLayout | None, stack: ExitStack) -> Decoded:
-    if sound := open_plain(file, wav, stack):
-        return Decoded(sound.samplerate, sound.channels, _plain_blocks(sound, file, stack))
-    from spkgmm.audio import ffmpeg
-
-    return ffmpeg.decode(file, stack, is_streamed=bool(wav and wav.is_streamed))
-
-
-def open_plain(
-    file: IO[bytes], wav: WavLayout | None, stack: ExitStack
-) -> soundfile.SoundFile | None:
-    """FLAC or uncompressed WAV in libsndfile, which starts much sooner than FFmpeg."""
     is_plain_wav = wav and wav.is_uncompressed and not wav.is_streamed
     if is_plain_wav or os.pread(file.fileno(), 4, 0) == b"fLaC":
         os.lseek(file.fileno(), 0, os.SEEK_SET)
         with suppress(soundfile.LibsndfileError):
             # A copy of the descriptor, because libsndfile closes it when it fails.
-            return stack.enter_context(_Sequential(os.dup(file.fileno())))
-    return None
+            sound = stack.enter_context(_Sequential(os.dup(file.fileno())))
+            length = sound.frames if sound.frames < UNKNOWN_LENGTH else 0
+            return Decoded(
+                sound.samplerate, sound.channels, _plain_blocks(sound, file, stack), length
+            )
+    from spkgmm.audio import ffmpeg
+
+    return ffmpeg.decode(file, stack, is_streamed=bool(wav and wav.is_streamed))
 
 
 def _plain_blocks(

@@ -65,9 +65,11 @@ def open_audio(
     rate of a bare array, or of headerless 16-bit mono samples.
     """
     with ExitStack() as stack:
-        with _naming(source):
+        try:
             audio = _open(source, rate, channel, pcm_rate, stack)
             _check_length(len(audio))
+        except SpkgmmError as error:
+            raise SpkgmmError(f"{name_of(source)}: {error}") from error
         yield audio
 
 
@@ -103,19 +105,13 @@ def read_audio(
 
 def audio_info(source: Encoded) -> AudioInfo:
     """The rate, length and channels of a recording, from its header where that is exact."""
-    from spkgmm.audio.decoding import UNKNOWN_LENGTH, decode, open_plain
-
-    with ExitStack() as stack, _naming(source):
-        file, wav = _open_file(source, None, stack)
-        if wav and wav.is_pcm16:
-            info = AudioInfo(wav.rate, wav.length, wav.channels)
-        elif (sound := open_plain(file, wav, stack)) and sound.frames != UNKNOWN_LENGTH:
-            info = AudioInfo(sound.samplerate, sound.frames, sound.channels)
-        else:
-            rate, channels, blocks = decode(file, wav, stack)
-            info = AudioInfo(rate, sum(map(len, blocks)), channels)
+    try:
+        with ExitStack() as stack:
+            info = _measure(*_open_file(source, None, stack), stack)
         _check_rate(info.rate)
         _check_length(info.samples)
+    except SpkgmmError as error:
+        raise SpkgmmError(f"{name_of(source)}: {error}") from error
     return info
 
 
@@ -136,12 +132,13 @@ def cut(signal: Signal, rate: int, start: float, end: float | None) -> Signal:
     return _slice(signal, int(start * rate + 0.5), int(end * rate + 0.5))
 
 
-@contextmanager
-def _naming(source: AudioSource) -> Iterator[None]:
-    try:
-        yield
-    except SpkgmmError as error:
-        raise SpkgmmError(f"{name_of(source)}: {error}") from error
+def _measure(file: IO[bytes], wav: WavLayout | None, stack: ExitStack) -> AudioInfo:
+    if wav and wav.is_pcm16:
+        return AudioInfo(wav.rate, wav.length, wav.channels)
+    from spkgmm.audio.decoding import decode
+
+    rate, channels, blocks, length = decode(file, wav, stack)
+    return AudioInfo(rate, length or sum(map(len, blocks)), channels)
 
 
 def _open(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -18,11 +18,12 @@ LOUDEST_ARRAY = 64  # times full scale; louder floats are on an integer scale
 
 
 class Decoded(NamedTuple):
-    """`blocks` are (samples, channels) float32, with full scale at 1."""
+    """`blocks` are (samples, channels) float32, with full scale at 1. `length` is 0 if unknown."""
 
     rate: int
     channels: int
     blocks: Iterator[Floats]
+    length: int = 0
 
 
 def in_blocks(signal: Signal, size: int = BLOCK_VALUES) -> Iterator[Floats]:
@@ -66,7 +67,7 @@ def _zero_and_full_scale(samples: NDArray[Any]) -> tuple[int, int]:
     return 0, min(half_range, 1 << 31)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class StoredSamples:
     """A Signal that reads only the slices asked for. `offset` is in bytes."""
 
@@ -89,4 +90,4 @@ class StoredSamples:
     def view(self, span: slice) -> "StoredSamples":
         start, stop, _ = span.indices(self.length)
         offset = self.offset + start * self.dtype.itemsize
-        return replace(self, offset=offset, length=max(stop - start, 0))
+        return StoredSamples(self.file, self.dtype, offset, max(stop - start, 0))

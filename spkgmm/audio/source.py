@@ -13,7 +13,9 @@ from spkgmm.errors import SpkgmmError
 from spkgmm.kaldi import streams
 
 COPY_BYTES = 1 << 20
+UNLIMITED = 1 << 62
 SOUNDFILE_TAG = b"AUDIO"  # kaldiio's, as in ESPnet's flac.ark
+BYTES = (bytes, bytearray, memoryview)
 
 Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 AudioSource = Encoded | NDArray[Any] | tuple[NDArray[Any], int]
@@ -35,8 +37,7 @@ def name_of(source: AudioSource) -> str:
 
 
 def is_encoded(source: object) -> TypeGuard[Encoded]:
-    is_named_or_held = isinstance(source, str | os.PathLike | bytes | bytearray | memoryview)
-    return is_named_or_held or hasattr(source, "read")
+    return isinstance(source, (str, os.PathLike, *BYTES)) or hasattr(source, "read")
 
 
 def open_source(source: Encoded, stack: ExitStack) -> Opened:
@@ -67,18 +68,17 @@ def enter_entry(archive: IO[bytes]) -> int:
 
 
 def _open(source: Encoded, stack: ExitStack) -> Opened:
-    if isinstance(source, bytes | bytearray | memoryview):
-        return _copy(io.BytesIO(source), stack)
-    if not isinstance(source, str | os.PathLike):
-        if isinstance(source, io.TextIOBase):
-            raise SpkgmmError("is open as text; open it with mode 'rb'")
-        return _copy(source, stack)
-    if isinstance(source, str) and (source == "-" or streams.is_command(source)):
-        with streams.open_input(source) as stream:
-            return _copy(stream, stack)._replace(is_piped=True)
-    if isinstance(source, str) and streams.split_offset(source)[1] is not None:
-        with streams.open_input(source) as stream:
-            return _copy(stream, stack, limit=enter_entry(stream))
+    if isinstance(source, str):
+        is_piped = source == "-" or streams.is_command(source)
+        if is_piped or streams.split_offset(source)[1] is not None:
+            with streams.open_input(source) as stream:
+                return _copy(
+                    stream, stack, UNLIMITED if is_piped else enter_entry(stream), is_piped
+                )
+    elif isinstance(source, io.TextIOBase):
+        raise SpkgmmError("is open as text; open it with mode 'rb'")
+    elif not isinstance(source, os.PathLike):
+        return _copy(io.BytesIO(source) if isinstance(source, BYTES) else source, stack)
     try:
         file = stack.enter_context(open(source, "rb", buffering=0))  # noqa: PTH123, SIM115
     except (OSError, ValueError) as error:
@@ -86,13 +86,15 @@ def _open(source: Encoded, stack: ExitStack) -> Opened:
         raise SpkgmmError(f"{reason}; give the path of an audio file") from error
     status = os.fstat(file.fileno())
     if stat.S_ISFIFO(status.st_mode):
-        return _copy(file, stack)._replace(is_piped=True)
+        return _copy(file, stack, is_piped=True)
     return Opened(file, status.st_size)
 
 
-def _copy(stream: IO[bytes], stack: ExitStack, limit: int = 1 << 62) -> Opened:
+def _copy(
+    stream: IO[bytes], stack: ExitStack, limit: int = UNLIMITED, is_piped: bool = False
+) -> Opened:
     copy = scratch_file(stack)
     while block := stream.read(min(limit, COPY_BYTES)):
         limit -= copy.write(block)
     copy.flush()
-    return Opened(copy, copy.tell())
+    return Opened(copy, copy.tell(), is_piped)

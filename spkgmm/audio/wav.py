@@ -20,6 +20,7 @@ from spkgmm.errors import SpkgmmError
 RIFF_BYTES = 12
 CHUNK = struct.Struct("<4sI")
 FORMAT = struct.Struct("<HHIIHH")
+PCM16 = np.dtype("<i2")
 PCM = 1
 UNCOMPRESSED = (PCM, 3, 6, 7, 0xFFFE)  # and float, A-law, mu-law and "extensible"
 MAX_CHUNKS = 1000  # before the samples; ordinary files have two or three
@@ -44,7 +45,7 @@ class WavLayout(NamedTuple):
 
     def pcm16(self, file: IO[bytes]) -> StoredSamples:
         """The samples of all channels, interleaved."""
-        return StoredSamples(file, np.dtype("<i2"), self.offset, self.length * self.channels)
+        return StoredSamples(file, PCM16, self.offset, self.length * self.channels)
 
     def decode(self, file: IO[bytes]) -> Decoded:
         blocks = in_blocks(self.pcm16(file), BLOCK_VALUES // self.channels * self.channels)

@@ -18,7 +18,7 @@ _SILENT_RANGE = 8  # of 65,536 steps: room for dither, and far below any speech
 _FULL_SCALE = 32600
 _CLIPPED_SHARE = 0.001
 _RECORDINGS_PER_TASK = 64
-_QUICK_RECORDINGS = 2000
+_QUICK_RECORDINGS = 500
 
 _Recording = dict[str, Segment]
 
@@ -45,7 +45,9 @@ def screen(data: DataDir) -> tuple[dict[str, Finding], dict[str, str]]:
     small = not are_long and len(recordings) < _QUICK_RECORDINGS
 
     findings, unreadable = {}, {}
-    for results in parallel.run(_screen_recordings, tasks, "checking audio", small=small):
+    for results in parallel.run(
+        _screen_recordings, tasks, "checking audio", small=small, once=True
+    ):
         for utterance, result in results.items():
             if isinstance(result, Finding):
                 findings[utterance] = result
@@ -56,7 +58,10 @@ def screen(data: DataDir) -> tuple[dict[str, Finding], dict[str, str]]:
 
 def audio_digests(data: DataDir) -> dict[str, str]:
     """A digest for each readable utterance; equal digests mean copies."""
-    known = data.tables.get(DIGEST_TABLE, {})
+    stale = data.changed_audio()
+    known = {
+        utt: each for utt, each in data.tables.get(DIGEST_TABLE, {}).items() if utt not in stale
+    }
     unknown = [utterance for utterance in data.utterances if utterance not in known]
     findings = screen(data.subset(unknown))[0] if unknown else {}
     return known | {utterance: finding.digest for utterance, finding in findings.items()}
@@ -74,6 +79,7 @@ def _screen_recordings(recordings: list[_Recording]) -> dict[str, Finding | str]
 
 def _screen_recording(segments: _Recording) -> dict[str, Finding | str]:
     first = next(iter(segments.values()))
+    parallel.working_on(first.recording)
     results: dict[str, Finding | str] = {}
     with audio.open_audio(first.source, channel=first.channel) as signal:
         for utterance, segment in segments.items():

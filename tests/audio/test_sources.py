@@ -1,6 +1,7 @@
 """Audio that a program already holds, and the rules for channels and rates."""
 
 import io
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
+from pages import follow
 
 from spkgmm.audio.reading import open_signals, read_audio
 from spkgmm.errors import SpkgmmError
@@ -97,3 +99,10 @@ def test_threads_do_not_disturb_each_other():
     with ThreadPoolExecutor(6) as pool:
         found = pool.map(lambda source: read_audio(source, rate=16000), 5 * sources)
         assert all(map(np.array_equal, found, 5 * expected))
+
+
+@pytest.mark.skipif(not shutil.which("sox"), reason="needs SoX")
+def test_the_page_on_audio(tmp_path):
+    follow("audio.md", tmp_path)
+    assert (tmp_path / "data/utt2audio_channel").read_text().split()[1::2] == ["mix", "mix"]
+    assert (tmp_path / "data/utt2num_frames").read_text().split()[1::2] == ["198", "198"]

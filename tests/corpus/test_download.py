@@ -79,3 +79,9 @@ def test_an_archive_cannot_reach_outside_its_folder(tmp_path, name, kind):
 def test_a_corpus_with_no_download_says_where_it_is(tmp_path):
     with pytest.raises(SpkgmmError, match=r"doi\.org.*--corpus-dir"):
         download_corpus("spice", tmp_path / "c")
+
+
+def test_a_mirror_must_match_a_known_checksum(tmp_path, mirror):
+    with pytest.raises(SpkgmmError, match="SHA256"):
+        download_corpus("librispeech", tmp_path / "c", f"{mirror}/dev-clean.tar.gz")
+    assert not (tmp_path / "c").exists()

@@ -59,6 +59,12 @@ def test_every_table_survives_a_round_trip(lhotse, data, tmp_path):
     assert (first.speaker, first.language, first.session, first.gender) == ("a", "en", "s1", "f")
 
 
+def test_mixing_survives_a_round_trip(lhotse, tmp_path):
+    write_audio(tmp_path / "c/a/1.wav", noise(1, channels=2))
+    data = prepared(tmp_path / "c", pattern="{speaker}/{utt}.wav", channel="mix")
+    assert round_trip(data, tmp_path).tables["utt2audio_channel"] == {"a-1": "mix"}
+
+
 def test_lhotse_hears_what_we_hear(lhotse, tmp_path):
     stereo, mono = noise(1, seconds=2, channels=2), noise(2, seconds=2)
     write_audio(tmp_path / "two.wav", stereo)
