@@ -13,6 +13,7 @@ import numpy as np
 from spkgmm.arrays import Floats
 from spkgmm.models.projections import principal_axes
 
+MAX_RANK = 2000
 _BLOCK = 256
 _START_RELEVANCE = 4.0
 
@@ -32,6 +33,13 @@ class TotalVariability:
 
     def improved(self, counts: Floats, deviations: Floats) -> "TotalVariability":
         """One EM iteration, with the minimum-divergence step that speeds up convergence."""
+        loadings, spread = self.maximised(counts, deviations, deviations)
+        return TotalVariability((loadings @ np.linalg.cholesky(spread)).astype(np.float32))
+
+    def maximised(
+        self, counts: Floats, deviations: Floats, targets: Floats
+    ) -> tuple[Floats, Floats]:
+        """The loadings by which the factors best explain `targets`, and their moments (R, R)."""
         components, dim, rank = self.loadings.shape
         by_component = np.zeros((components, rank * rank))
         cross, overall = np.zeros((components * dim, rank)), np.zeros((rank, rank))
@@ -40,13 +48,11 @@ class TotalVariability:
             means = moments @ projections[..., None]
             moments += means * means.transpose(0, 2, 1)
             by_component += counts[rows].T @ moments.reshape(len(moments), -1)
-            cross += deviations[rows].reshape(len(moments), -1).T @ means[..., 0]
+            cross += targets[rows].reshape(len(moments), -1).T @ means[..., 0]
             overall += moments.sum(axis=0)
         left = by_component.reshape(components, rank, rank) + 1e-3 * np.eye(rank)
         right = cross.reshape(components, dim, rank).transpose(0, 2, 1)
-        loadings = np.linalg.solve(left, right).transpose(0, 2, 1)
-        loadings = loadings @ np.linalg.cholesky(overall / len(counts))
-        return TotalVariability(loadings.astype(np.float32))
+        return np.linalg.solve(left, right).transpose(0, 2, 1), overall / len(counts)
 
     def _posteriors(
         self, counts: Floats, deviations: Floats

@@ -96,7 +96,7 @@ def test_ivectors_are_the_gaussian_posterior_means(rng):
 
 def test_total_variability_recovers_the_planted_covariance(rng):
     loadings = rng.normal(0, 0.3, (6, 5, 3))
-    model = fit_total_variability(*simulated_statistics(rng, loadings, 4000), rank=3, passes=5)
+    model = fit_total_variability(*simulated_statistics(rng, loadings, 4000), rank=3, iterations=5)
     found, planted = model.loadings.reshape(30, 3), loadings.reshape(30, 3)
     assert_allclose(found @ found.T, planted @ planted.T, atol=0.05)
 

@@ -30,6 +30,7 @@ def digest(folder):
         ("gmm-ubm", {"normalise": "sliding", "method": "z"}),
         ("gmm-ubm", {"normalise": "speaker", "method": "t", "calibrate": True}),
         ("supervector", {"method": "adaptive-s", "closest": 20}),
+        ("isv", {"rank": 5}),
         ("ivector", {"dim": 30}),
         ("ivector", {"dim": 30, "projection": "lda", "scorer": "plda", "nuisance_rank": 2}),
     ],

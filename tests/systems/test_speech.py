@@ -85,7 +85,12 @@ def test_a_click_or_steady_noise_is_too_little_speech(samples):
 
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [("gmm-ubm", {}), ("supervector", {}), ("ivector", {"dim": 8, "scorer": "plda"})],
+    [
+        ("gmm-ubm", {}),
+        ("supervector", {}),
+        ("isv", {"rank": 3}),
+        ("ivector", {"dim": 8, "scorer": "plda"}),
+    ],
 )
 def test_an_extended_model_is_the_model_of_all_the_audio(name, settings, toy, tmp_path):
     spkgmm.train(toy.enroll, tmp_path, system=name, settings={"components": 4} | settings, jobs=1)
