@@ -1,62 +1,69 @@
 #!/usr/bin/env python3
-"""Time spkgmm beside Kaldi and scikit-learn, on the same work and core, and check the outputs.
+"""Time spkgmm beside its fastest peers, on the same work and cores, and compare the outputs.
 
-Needs Kaldi's programs and GNU time on PATH. At the default sizes it takes about half an hour
-and 8 GB in WORK.
+Prints the tables of docs/speed.md. Needs Kaldi's programs and GNU time on PATH, and 6 GB in WORK,
+where the inputs are kept for the next run.
 """
 
 import argparse
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-import speed_cases as cases
+import speed_growth
+import speed_peers
+import timing
 from speed_inputs import Inputs
-from timing import Run
 
-AT_EVERY_SIZE = {"mfcc": cases.mfcc, "pitch": cases.pitch, "em": cases.em, "scoring": cases.scoring}
-AT_THE_LARGEST = {"scaling": cases.scaling, "trials": cases.ten_million, "start-up": cases.start_up}
+TABLES = {
+    "Beside the peers": (
+        ["Work", "spkgmm", "Peer", "Its cost", "Ratio", "Outputs"],
+        {
+            "mfcc": speed_peers.mfcc,
+            "pitch": speed_peers.pitch,
+            "em": speed_peers.em,
+            "embeddings": speed_peers.embeddings,
+            "ivectors": speed_peers.ivectors,
+        },
+    ),
+    "One recording": (["Work", "System", "Cost"], {"waits": speed_growth.waits}),
+    "More cores": (
+        ["Work", "One core", "Two cores", "Ratio", "Serial share", "Implied for 32 cores"],
+        {"cores": speed_growth.cores},
+    ),
+    "Ten times the audio": (
+        ["Work", "A tenth", "All of it", "Time", "Memory"],
+        {"growth": speed_growth.growth},
+    ),
+}
 
 
-def rows(args: argparse.Namespace) -> Iterator[tuple[str, cases.Row]]:
-    inputs = Inputs(args.audio, args.work.resolve())
-    for minutes in args.minutes:
-        chosen = AT_EVERY_SIZE | (AT_THE_LARGEST if minutes == max(args.minutes) else {})
-        size = f"{minutes // 60} h" if minutes % 60 == 0 else f"{minutes} min"
-        for name, case in chosen.items():
-            if name in args.only:
-                yield from (
-                    (size if name not in ("trials", "start-up") else "", row)
-                    for row in case(inputs, minutes)
-                )
-    if args.mismatch_tools and "ivector" in args.only:
-        yield from (("", row) for row in cases.ivector_recipe(inputs, args.mismatch_tools))
-
-
-def cost(run: Run | None) -> str:
-    return f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" if run else ""
+def parse_arguments() -> argparse.Namespace:
+    names = [name for _, cases in TABLES.values() for name in cases]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", type=Path, help="a folder of short WAV or FLAC files, to repeat")
+    parser.add_argument("readers", type=Path, help="a folder of .../SPEAKER/CHAPTER/UTTERANCE")
+    parser.add_argument("work", type=Path, help="a folder for inputs and outputs")
+    parser.add_argument("--minutes", type=int, default=1200, help="of words in the long jobs")
+    parser.add_argument("--speakers", type=int, default=100, help="of the readers")
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    parser.add_argument("--tools", type=Path, help="where mismatch_benchmark.py is, for ivectors")
+    return parser.parse_args()
 
 
 def main() -> None:
-    names = [*AT_EVERY_SIZE, *AT_THE_LARGEST, "ivector"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("audio", type=Path, help="a folder of speech, repeated as needed")
-    parser.add_argument("work", type=Path, help="a folder for inputs and outputs")
-    parser.add_argument("--minutes", type=int, nargs="+", default=[10, 1200])
-    parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument(
-        "--mismatch-tools",
-        type=Path,
-        help="a folder with mismatch_benchmark.py and kaldi_baseline.sh",
+    args = parse_arguments()
+    timing.use_cpu_time = args.cpu_time
+    inputs = Inputs(
+        args.words, args.readers, args.work.resolve(), args.minutes, args.speakers, args.tools
     )
-    args = parser.parse_args()
-    print("| Work | Input | spkgmm | Beside | Its cost | Ratio | Outputs |\n" + "|---" * 7 + "|")
     agreed = True
-    for size, row in rows(args):
-        ratio = f"{row.theirs.seconds / row.ours.seconds:.1f}x" if row.theirs else ""
-        cells = row.work, size, cost(row.ours), row.peer, cost(row.theirs), ratio, row.check
-        print(f"| {' | '.join(cells)} |", flush=True)
-        agreed &= "DISAGREES" not in row.check
+    for title, (heading, cases) in TABLES.items():
+        if chosen := [case for name, case in cases.items() if name in args.only]:
+            print(f"\n## {title}\n\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
+        for cells in (row for case in chosen for row in case(inputs)):
+            print(f"| {' | '.join(map(str, cells))} |", flush=True)
+            agreed &= "DISAGREES" not in str(cells[-1])
     sys.exit(0 if agreed else "some outputs disagree")
 
 

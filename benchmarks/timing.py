@@ -11,7 +11,10 @@ from pathlib import Path
 
 # These pin OpenBLAS to a slow kernel on some machines; no side of a benchmark gets them.
 UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-REPEAT_UNDER_SECONDS = 15
+REPEAT_FOR_SECONDS, MOST_RUNS = 6, 7
+
+Row = tuple[object, ...]
+use_cpu_time = False
 
 
 @dataclass(frozen=True)
@@ -20,8 +23,8 @@ class Run:
     megabytes: float  # the peak of the largest process
     output: str = ""
 
-    def per(self, count: float) -> "Run":
-        return Run(self.seconds / count, self.megabytes, self.output)
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
 def timed(*command: object, cores: int = 1) -> Run:
@@ -32,7 +35,7 @@ def timed(*command: object, cores: int = 1) -> Run:
     with tempfile.NamedTemporaryFile("r") as report:
         start = time.perf_counter()
         done = subprocess.run(
-            ["time", "-f", "%M", "-o", report.name, *map(str, command)],
+            ["time", "-f", "%M %U %S", "-o", report.name, *map(str, command)],
             env=environment,
             capture_output=True,
             text=True,
@@ -41,7 +44,8 @@ def timed(*command: object, cores: int = 1) -> Run:
         seconds = time.perf_counter() - start
         if done.returncode:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")
-        return Run(seconds, int(report.read()) / 1024, done.stdout)
+        kilobytes, *cpu_times = map(float, report.read().split())
+        return Run(sum(cpu_times) if use_cpu_time else seconds, kilobytes / 1024, done.stdout)
 
 
 def spkgmm(*arguments: object, cores: int = 1) -> Run:
@@ -49,12 +53,8 @@ def spkgmm(*arguments: object, cores: int = 1) -> Run:
 
 
 def best(measure: Callable[[], Run]) -> Run:
-    """The quickest of up to three runs. A first run pays for cold caches; a long one, barely."""
+    """The quickest of several runs. A first run pays for cold caches; a long one, barely."""
     runs = [measure()]
-    while len(runs) < 3 and runs[0].seconds < REPEAT_UNDER_SECONDS:
+    while len(runs) < MOST_RUNS and sum(run.seconds for run in runs) < REPEAT_FOR_SECONDS:
         runs.append(measure())
     return min(runs, key=lambda run: run.seconds)
-
-
-def total(*runs: Run) -> Run:
-    return Run(sum(run.seconds for run in runs), max(run.megabytes for run in runs))
