@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from typing import IO
 
 import av
@@ -17,125 +16,136 @@ from spkgmm.audio.wav import is_placeholder
 from spkgmm.errors import SpkgmmError
 
 # Playlists are left out: they would have FFmpeg open other files and network addresses.
-FORMATS = (
-    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,flv,ircam,matroska,mov,mp3,mpeg,mpegts,nistsphere,"
-    "ogg,shn,voc,w64,wav,wv"
-)
+WITH_LENGTH = "aiff,ape,asf,au,avi,caf,flac,flv,matroska,mov,mp3,nistsphere,ogg,w64,wav,wv"
+WITHOUT_LENGTH = "aac,ac3,amr,ircam,mpeg,mpegts,shn,voc"
 BLOCK_SAMPLES = 1 << 16
 OPUS_RATES = (8000, 12000, 16000, 24000)
 TAG_MARKS = (b"ID3", b"TAG")
-LOSSY_SLACK_SECONDS, LOSSLESS_SLACK_SECONDS = 0.15, 0.002  # a codec's delay; a header's rounding
-OGG_TAIL_BYTES = 1 << 17  # more than the largest page
-OGG_HEADER_BYTES = 27
+CODEC_DELAY_SECONDS, ROUNDING_SECONDS = 0.15, 0.002
+OGG_HEADER_BYTES, OGG_FIRST_PAGE = 27, 2
 
 
-def decode(file: IO[bytes], stack: ExitStack, *, is_streamed: bool = False) -> Decoded:
+class UnknownFormatError(SpkgmmError):
+    pass
+
+
+def decode(file: IO[bytes], *, is_streamed: bool = False) -> Decoded:
     """The first audio stream of a file. `is_streamed` says that its header's length is untrue."""
-    os.lseek(file.fileno(), 0, os.SEEK_SET)
-    options = {"fd": str(file.fileno()), "format_whitelist": FORMATS, "protocol_whitelist": "fd"}
+    containers = (_open(file, start, end) for start, end in pairwise(_ogg_joins(file)))
+    first = next(containers)
+    opus_rate = _opus_rate(first.streams.audio[0])
+    frames = (frame for each in chain([first], containers) for frame in _frames(each, is_streamed))
+    if (frame := next(frames, None)) is None:
+        raise SpkgmmError("empty, with a header but no samples; replace it with audio")
+    rate, layout = opus_rate or frame.rate, frame.layout
+    return Decoded(rate, layout.nb_channels, _blocks(chain([frame], frames), rate, layout))
+
+
+def _ogg_joins(file: IO[bytes]) -> list[int]:
+    """Where joined Ogg files start and end. FFmpeg cannot follow a change of rate between them."""
+    size = os.fstat(file.fileno()).st_size
+    joins, position, was_opening = [0], 0, True
+    while (page := os.pread(file.fileno(), OGG_HEADER_BYTES + 255, position)).startswith(b"OggS"):
+        page = page.ljust(OGG_HEADER_BYTES, b"\0")
+        is_opening, segments = bool(page[5] & OGG_FIRST_PAGE), page[OGG_HEADER_BYTES - 1]
+        if is_opening and not was_opening:
+            joins.append(position)
+        was_opening = is_opening
+        position += OGG_HEADER_BYTES + segments + sum(page[OGG_HEADER_BYTES:][:segments])
+    if position > size:  # FFmpeg would drop the half page without a word
+        raise SpkgmmError("truncated in mid-stream; replace the file")
+    return [*joins, size]
+
+
+def _open(file: IO[bytes], start: int, end: int) -> InputContainer:
+    options = {
+        "fd": str(file.fileno()),
+        "start": str(start),
+        "end": str(end),
+        "format_whitelist": f"{WITH_LENGTH},{WITHOUT_LENGTH}",
+        "protocol_whitelist": "subfile,fd",
+    }
     try:
-        container = av.open("fd:", container_options=options)
-        stack.enter_context(container)
+        container = av.open("subfile:fd:", container_options=options)
         stream = container.streams.audio[0]
     except (av.FFmpegError, IndexError) as error:
-        raise SpkgmmError(
+        raise UnknownFormatError(
             "not audio, or truncated or damaged; replace it, or if it is headerless PCM, give "
             "--pcm-rate"
         ) from error
     if stream.codec_context is None:
-        raise SpkgmmError(
-            "coded in a way that FFmpeg cannot decode; convert it to WAV (SPHERE with sph2pipe)"
-        )
-    if container.format.name == "ogg" and not _ends_with_a_whole_page(file):
-        raise SpkgmmError("truncated in mid-stream; replace the file")
-    frames = _frames(container, stream, is_streamed)
-    if (first := next(frames, None)) is None:
-        return Decoded(stream.rate, 1, iter(()))
-    rate = _recorded_rate(stream) or first.rate
-    return Decoded(rate, first.layout.nb_channels, _blocks(first, frames, rate))
+        raise SpkgmmError("FFmpeg cannot decode it; convert it to WAV (SPHERE with sph2pipe)")
+    if stream.codec_context.name == "flac":
+        stream.codec_context.options = {"err_detect": "crccheck+explode"}
+    return container
 
 
-def _recorded_rate(stream: AudioStream) -> int | None:
+def _opus_rate(stream: AudioStream) -> int | None:
     """Opus always decodes at 48 kHz, but its header keeps the rate of the recording."""
     header = stream.codec_context.extradata or b""
     rate = int.from_bytes(header[12:16], "little")
     return rate if header.startswith(b"OpusHead") and rate in OPUS_RATES else None
 
 
-def _blocks(first: av.AudioFrame, rest: Iterator[av.AudioFrame], rate: int) -> Iterator[Floats]:
+def _blocks(frames: Iterator[av.AudioFrame], rate: int, layout: av.AudioLayout) -> Iterator[Floats]:
     """Joined files may change their rate or channels, so each run has its own converter."""
-    layout = first.layout
-    runs = groupby(chain([first], rest), lambda frame: (frame.rate, frame.layout.nb_channels))
-    for _, frames in runs:
+    for _, run in groupby(frames, lambda frame: (frame.rate, frame.layout.nb_channels)):
         converter = av.AudioResampler("flt", layout, rate, frame_size=BLOCK_SAMPLES)
-        for frame in chain(frames, [None]):
+        for frame in chain(run, [None]):
             for block in converter.resample(frame):
-                values = np.asarray(block.to_ndarray(), np.float32)
-                yield values.reshape(-1, layout.nb_channels)
+                yield np.asarray(block.to_ndarray(), np.float32).reshape(-1, layout.nb_channels)
 
 
-def _frames(
-    container: InputContainer, stream: AudioStream, is_streamed: bool
-) -> Iterator[av.AudioFrame]:
-    declared = None if is_streamed else _declared_seconds(container, stream)
-    if stream.codec_context.name == "flac":
-        stream.codec_context.options = {"err_detect": "crccheck+explode"}
-    decoded = reached = 0.0
+def _frames(container: InputContainer, is_streamed: bool) -> Iterator[av.AudioFrame]:
+    stream, kind = container.streams.audio[0], container.format.name
+    declared = 0 if is_streamed else _declared_seconds(container)
+    decoded = reached = longest = 0.0
     stored_bytes, in_tag = 0, False
-    try:
-        for packet in container.demux(stream):
-            if packet.is_corrupt and declared:
-                raise SpkgmmError(f"truncated or damaged after {decoded:.2f} s; replace the file")
-            stored_bytes += packet.size
-            try:
-                frames, in_tag = stream.decode(packet), False
-            except av.InvalidDataError:
-                # Where MP3 files were joined, the second one's tags lie among the frames.
-                in_tag = in_tag or any(mark in bytes(packet) for mark in TAG_MARKS)
-                if not (in_tag and container.format.name == "mp3"):
-                    raise
-                continue
-            for frame in frames:
-                seconds = frame.samples / frame.rate
-                decoded, reached = decoded + seconds, (frame.time or 0) + seconds
-                frame.pts = None
-                yield frame
-    except av.FFmpegError as error:
-        raise SpkgmmError(
-            f"truncated or damaged after {decoded:.2f} s ({error.strerror}); replace the file"
-        ) from error
-    if container.format.name in ("mp3", "aac") and stream.codec_context.bit_rate:
-        # Without a header, the declared length is only a guess from the size and the bit rate.
-        decoded = max(decoded, 8 * stored_bytes / stream.codec_context.bit_rate)
-    elif container.format.name not in ("ogg", "flac"):
-        decoded = max(decoded, reached)  # recorders may leave out pauses
-    is_lossy = stream.codec_context.codec.lossy
-    if declared and declared - decoded > (
-        LOSSY_SLACK_SECONDS if is_lossy else LOSSLESS_SLACK_SECONDS
-    ):
+    with container:
+        try:
+            for packet in container.demux(stream):
+                if packet.is_corrupt and declared:
+                    raise SpkgmmError(f"truncated after {decoded:.2f} s; replace the file")
+                stored_bytes += packet.size
+                try:
+                    frames, in_tag = stream.decode(packet), False
+                except av.InvalidDataError:
+                    # Where MP3 files were joined, the second one's tags lie among the frames.
+                    frames, in_tag = [], in_tag or any(mark in bytes(packet) for mark in TAG_MARKS)
+                    if not (in_tag and kind == "mp3"):
+                        raise
+                for frame in frames:
+                    seconds = frame.samples / frame.rate
+                    decoded, reached = decoded + seconds, (frame.time or 0) + seconds
+                    longest, frame.pts = max(longest, seconds), None
+                    yield frame
+        except av.FFmpegError as error:
+            raise SpkgmmError(
+                f"truncated or damaged after {decoded:.2f} s ({error.strerror}); replace the file"
+            ) from error
+        codec = stream.codec_context
+        if kind == "mp3" and codec.bit_rate:
+            # Without a header, the declared length is only a guess from the size and the bit rate.
+            reached = 8 * stored_bytes / codec.bit_rate
+        elif kind in ("ogg", "flac"):
+            reached = decoded  # here a gap in time is a lost page, not a pause that was left out
+        is_exact = codec.name.startswith(("pcm", "flac"))
+    slack = ROUNDING_SECONDS if is_exact else max(CODEC_DELAY_SECONDS, longest)
+    if max(decoded, reached) < declared - slack:
         raise SpkgmmError(
             f"truncated, with {decoded:.2f} of the {declared:.2f} s that its header declares; "
             "replace the file"
         )
 
 
-def _declared_seconds(container: InputContainer, stream: AudioStream) -> float | None:
+def _declared_seconds(container: InputContainer) -> float:
+    """The length that the header promises, or 0."""
+    stream, seconds = container.streams.audio[0], 0.0
+    if container.format.name in WITHOUT_LENGTH.split(","):
+        return 0
     if stream.duration and stream.time_base:
         seconds = float(stream.duration * stream.time_base)
     elif container.duration and len(container.streams) == 1:
         seconds = container.duration / av.time_base
-    else:
-        return None
     byte_rate = (stream.codec_context.bit_rate or 0) // 8
-    return None if is_placeholder(seconds * byte_rate, byte_rate, is_piped=False) else seconds
-
-
-def _ends_with_a_whole_page(ogg: IO[bytes]) -> bool:
-    """Ogg declares no length, and FFmpeg drops half a page without a word."""
-    start = max(os.fstat(ogg.fileno()).st_size - OGG_TAIL_BYTES, 0)
-    tail = os.pread(ogg.fileno(), OGG_TAIL_BYTES, start)
-    page = tail[tail.rfind(b"OggS") :]
-    if len(page) < OGG_HEADER_BYTES:
-        return False
-    segments, rest = page[OGG_HEADER_BYTES - 1], page[OGG_HEADER_BYTES:]
-    return len(rest) >= segments + sum(rest[:segments])
+    return 0 if is_placeholder(seconds * byte_rate, byte_rate) else seconds

@@ -55,8 +55,7 @@ class WavLayout(NamedTuple):
 
 def read_layout(file: IO[bytes], file_size: int, is_piped: bool) -> WavLayout | None:
     """The layout of a WAV file, or None for anything else."""
-    head = os.pread(file.fileno(), RIFF_BYTES, 0)
-    if head[:4] != b"RIFF" or head[8:] != b"WAVE":
+    if not _starts_a_wav(file, 0):
         return None
     position, described = RIFF_BYTES, b""
     for _ in range(MAX_CHUNKS):
@@ -68,21 +67,28 @@ def read_layout(file: IO[bytes], file_size: int, is_piped: bool) -> WavLayout | 
         if kind == b"fmt ":
             described = chunk[CHUNK.size :]
         elif kind == b"data" and len(described) == FORMAT.size:
+            if 0 < size < file_size - position and _starts_a_wav(file, position + size + size % 2):
+                raise SpkgmmError("holds WAV files end to end; join them with sox or ffmpeg")
             return _layout(described, position, size, file_size - position, is_piped)
         position += size + size % 2
     raise SpkgmmError("the WAV header is truncated or damaged; replace the file")
 
 
-def is_placeholder(size: float, bytes_per_second: int, is_piped: bool) -> bool:
+def is_placeholder(size: float, per_second: int, is_piped: bool = False) -> bool:
     """Whether a declared size means "unknown": 2 or 4 GB, perhaps of audio since converted."""
     if any(abs(size - (1 << bits)) <= PLACEHOLDER_MARGIN for bits in (31, 32)):
         return True
-    seconds = size / max(bytes_per_second, 1)
+    seconds = size / max(per_second, 1)
     if seconds < PLACEHOLDER_SECONDS:
         return False
     # A converter keeps the placeholder's duration, which gives away the byte rate of its input.
     multiples = [(1 << 32) / seconds / rate for rate in (8000, 11025)]
     return is_piped or any(math.isclose(each, round(each), rel_tol=1e-5) for each in multiples)
+
+
+def _starts_a_wav(file: IO[bytes], position: int) -> bool:
+    head = os.pread(file.fileno(), RIFF_BYTES, position)
+    return head[:4] == b"RIFF" and head[8:] == b"WAVE"
 
 
 def _layout(described: bytes, offset: int, size: int, present: int, is_piped: bool) -> WavLayout:

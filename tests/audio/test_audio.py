@@ -96,6 +96,11 @@ def test_a_streamed_flac_is_read_to_its_end(clip):
     assert_is_the_sound(clip)
 
 
+def test_a_format_that_only_libsndfile_knows(clip):
+    clip.write_bytes(encoded("MAT5"))
+    assert_is_the_sound(clip)
+
+
 def test_an_mp3_without_a_frame_count_is_not_called_truncated(clip):
     soundfile.write(clip, SOUND, 8000, format="MP3", bitrate_mode="CONSTANT", compression_level=0.5)
     clip.write_bytes(clip.read_bytes().replace(b"Info", bytes(4), 1) + b"TAG" + bytes(125))
@@ -151,6 +156,7 @@ def test_truncation_is_refused(share, kind, subtype, clip):
         (b"", "empty"),
         (encoded(samples=SOUND[:0]), "empty"),
         (encoded("AIFF", samples=SOUND[:0]), "empty"),
+        (2 * encoded(), "end to end"),
         (encoded()[:30], "header is truncated"),
         (b"<html>404</html>" * 20, "not audio"),
         (encoded("WAV", "FLOAT", np.array([0, np.nan])), "NaN"),

@@ -65,9 +65,10 @@ def test_joined_files_are_read_whole(form):
     assert_sweeps(2 * encoded(form), times=2)
 
 
-def test_joined_files_may_differ_in_rate_and_channels():
-    other = encoded("mp3", np.column_stack([SWEEP[::2]] * 2), RATE // 2)
-    assert_sweeps(encoded("mp3") + other, times=2)
+@pytest.mark.parametrize("form", ["mp3", "opus"])
+def test_joined_files_may_differ_in_rate_and_channels(form):
+    other = encoded(form, np.column_stack([SWEEP[::2]] * 2), RATE // 2)
+    assert_sweeps(encoded(form) + other, times=2)
 
 
 @pytest.mark.parametrize("noisy_half", [slice(2 * RATE), slice(2 * RATE, None)])
