@@ -1,7 +1,7 @@
 """A data directory as protocols see it: labelled utterances, each with its amount of speech."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -21,6 +21,7 @@ class Unavailable(SpkgmmError):
 
 
 class Utterance(NamedTuple):
+    rank: int  # its place in the corpus, by which utterances sort
     id: str
     speaker: str
     language: str
@@ -35,7 +36,7 @@ class Corpus:
     utterances: list[Utterance]
 
     @classmethod
-    def of(cls, data: DataDir, frames: Mapping[str, int]) -> "Corpus":
+    def of(cls, data: DataDir, frames: Mapping[str, int], digests: Mapping[str, str]) -> "Corpus":
         """The utterances of `data` that are in `frames`."""
         languages, sessions = (
             data.require(name) if name in data.tables else {}
@@ -45,6 +46,7 @@ class Corpus:
         return cls(
             [
                 Utterance(
+                    rank,
                     name,
                     data.utt2spk[name],
                     languages.get(name, UNLABELLED),
@@ -53,8 +55,7 @@ class Corpus:
                     styles.get(name) == "word",
                     frames[name],
                 )
-                for name in data.utterances
-                if name in frames
+                for rank, name in enumerate(sorted(frames))
             ]
         )
 
@@ -108,6 +109,13 @@ def speech(utterances: Iterable[Utterance]) -> int:
 
 def named(items: Iterable[object]) -> str:
     return examples(items, limit=30)
+
+
+def counted(speakers: Sequence[str]) -> str:
+    """Some utterances in words, given the speaker of each."""
+    counts = Counter(sorted(speakers))
+    whose = named(f"{speaker} ({count})" for speaker, count in counts.items())
+    return f"{len(speakers):,} utterance(s), by {whose}"
 
 
 def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

@@ -4,28 +4,47 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from spkgmm.experiments.corpus import Corpus, Unavailable, Utterance, group, speech
-from spkgmm.experiments.parts import Parts, Rotation, divide
 from spkgmm.experiments.protocol import Block, Enrolment
+from spkgmm.experiments.splits import Partition, Rotation, by_session, divide, halves
 
 
 @dataclass(frozen=True)
 class Design:
-    divide: Callable[[Corpus], Parts]
+    divide: Callable[[Corpus], Partition]
     blocks: Callable[[Rotation, Corpus], Iterator[Block]]
     detects_language: bool = False
 
 
-def _running_speech(corpus: Corpus) -> Parts:
+def _running_speech(corpus: Corpus) -> Partition:
     return divide(corpus.running_speech)
 
 
-def _two_languages(corpus: Corpus) -> Parts:
+def _two_languages(corpus: Corpus) -> Partition:
     corpus.require_languages()
     return divide(corpus.running_speech)
 
 
-def _repeated_texts(corpus: Corpus) -> Parts:
+def _repeated_texts(corpus: Corpus) -> Partition:
     return divide(corpus.repeated_texts(), by_text=True)
+
+
+def _sessions(corpus: Corpus) -> Partition:
+    """Half of one session to enrol; its other half, and half of another session, to test."""
+    if not (sessions := by_session(corpus.running_speech)):
+        raise Unavailable("most speakers have one session in `utt2session`; record more")
+    one_each = []
+    for spoken in group(sessions[0], lambda each: each.speaker).values():
+        for talk in group(spoken, lambda each: each.language).values():
+            one_each += [each for each in talk if each.session == talk[0].session]
+    enrolled, same_session = halves(one_each)
+    return Partition([enrolled, same_session + halves(sessions[-1])[0]], are_sessions=False)
+
+
+def _matched(rotation: Rotation, corpus: Corpus) -> Iterator[Block]:
+    """A model per speaker and language, tested in that language."""
+    tests = group(rotation.test, lambda each: each.language)
+    for language, spoken in group(rotation.all_enrolment, lambda each: each.language).items():
+        yield Block(_per_language(spoken, rotation), tests.get(language, []))
 
 
 def _languages(rotation: Rotation, corpus: Corpus) -> Iterator[Block]:
@@ -61,18 +80,18 @@ def _other_words(rotation: Rotation, corpus: Corpus) -> Iterator[Block]:
     """A model per half of each language's vocabulary, tested on both halves and every language."""
     half_of: dict[tuple[str, str], str] = {}
     for language, spoken in group(rotation.all_enrolment, lambda each: each.language).items():
-        for half, texts in zip(("words1", "words2"), _halves(spoken), strict=True):
+        for half, texts in zip(("words1", "words2"), _vocabularies(spoken), strict=True):
             half_of |= {(language, text): half for text in texts}
     if not half_of:
         raise Unavailable("the repeated texts in `text` all share words; record isolated words")
-    halves = group(rotation.all_enrolment, lambda each: half_of.get((each.language, each.text)))
+    by_half = group(rotation.all_enrolment, lambda each: half_of.get((each.language, each.text)))
     tests = [each for each in rotation.test if (each.language, each.text) in half_of]
-    for name, spoken in halves.items():
+    for name, spoken in by_half.items():
         if name:
             yield Block(_per_language(spoken, rotation, name), tests)
 
 
-def _halves(utterances: Sequence[Utterance]) -> tuple[list[str], list[str]]:
+def _vocabularies(utterances: Sequence[Utterance]) -> tuple[list[str], list[str]]:
     """Two lists of texts with no word in common, or two empty ones."""
     texts = sorted({each.text for each in utterances})
     taken = {word for text in texts[::2] for word in text.casefold().split()}
@@ -91,7 +110,9 @@ def _per_language(
 
 
 def _equal_enrolments(rotation: Rotation, corpus: Corpus) -> list[Enrolment]:
-    part_of = {each.id: number for number, part in enumerate(rotation.enrolment) for each in part}
+    subset_of = {
+        each.id: number for number, subset in enumerate(rotation.enrolment) for each in subset
+    }
     models = _per_language(rotation.all_enrolment, rotation)
     enrolments = []
     for speaker, own in group(models, lambda each: each.speaker).items():
@@ -100,7 +121,7 @@ def _equal_enrolments(rotation: Rotation, corpus: Corpus) -> list[Enrolment]:
             [
                 each
                 for each in model.utterances
-                if part_of[each.id] == turn % len(rotation.enrolment)
+                if subset_of[each.id] == turn % len(rotation.enrolment)
             ]
             or model.utterances
             for turn, model in enumerate(own)
@@ -118,7 +139,7 @@ def _equal_enrolments(rotation: Rotation, corpus: Corpus) -> list[Enrolment]:
 def _thin(utterances: Sequence[Utterance], frames: float) -> list[Utterance]:
     """Whole utterances that come to about `frames`, spread evenly so that no text is favoured."""
     share, owed, kept = frames / speech(utterances), 0.0, []
-    for utterance in sorted(utterances, key=lambda each: (each.text, each.id)):
+    for utterance in sorted(utterances, key=lambda each: (each.text, each.rank)):
         owed += share * utterance.frames
         if owed >= utterance.frames / 2:
             kept.append(utterance)
@@ -132,4 +153,5 @@ DESIGNS = {
     "bilingual": Design(_two_languages, _bilingual, detects_language=True),
     "text-dependent": Design(_repeated_texts, _text_dependent),
     "other-words": Design(_repeated_texts, _other_words),
+    "sessions": Design(_sessions, _matched),
 }

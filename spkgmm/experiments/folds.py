@@ -4,28 +4,35 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from spkgmm.artifacts.fingerprint import fingerprint
-from spkgmm.datadir.directory import DataDir
-from spkgmm.experiments.corpus import FRAMES_PER_SECOND, Corpus, Unavailable, group, named, speech
+from spkgmm.experiments.corpus import (
+    FRAMES_PER_SECOND,
+    Corpus,
+    Unavailable,
+    Utterance,
+    group,
+    named,
+    speech,
+)
 from spkgmm.experiments.designs import DESIGNS
 from spkgmm.experiments.plan import ProtocolPlan
-from spkgmm.experiments.protocol import Block, Enrolment, Fold, Protocol
+from spkgmm.experiments.protocol import Block, Fold, Protocol
 
 SPEAKER_FOLDS = 3
 MOST_RIVALS = 50  # keeps the number of trials linear in the size of the corpus
 LEAST_SHARE_OF_MEDIAN = 0.1
-WHOLE = "all"
+WHOLE = "whole"  # the one fold of a protocol that keeps no background apart
 
 
 def build_protocol(
-    name: str, plan: ProtocolPlan, corpus: Corpus, background: DataDir | None, stamp: str
+    name: str, plan: ProtocolPlan, corpus: Corpus, background: Corpus | None, stamp: str
 ) -> Protocol:
     """Without a separate `background`, speakers take turns. `stamp` identifies both corpora."""
     design = DESIGNS[plan.design]
-    parts = design.divide(corpus)
-    turns = parts.rotations(plan.rotations)
+    partition = design.divide(corpus)
+    turns = partition.rotations(plan.rotations)
     blocks = _without_scraps([block for turn in turns for block in design.blocks(turn, corpus)])
-    notes = [parts.describe(plan.rotations)]
-    if incomplete := parts.incomplete_speakers():
+    notes = [partition.describe(plan.rotations)]
+    if incomplete := partition.incomplete_speakers():
         notes.append(f"Too few sessions or utterances to take every role: {named(incomplete)}.")
     no_background = ""
     if not plan.background:
@@ -34,20 +41,20 @@ def build_protocol(
     elif background is not None:
         if design.detects_language:
             _require_languages(background, corpus)
-        folds = [_fold(WHOLE, blocks, corpus.speakers, background.utterances)]
-        kind = "synthetic" if "synthetic" in background.extras else "separate"
-        notes.append(f"Systems are fitted on a {kind} background corpus, never on scored speakers.")
+        folds = [_fold("fold1", blocks, corpus.speakers, background.utterances)]
+        notes.append("Systems are fitted on a separate background, never on scored speakers.")
     elif len(corpus.speakers) < 4:
         no_background = "it needs background speakers; give --background, or at least 4 speakers"
-        folds = [_fold(WHOLE, blocks, corpus.speakers, [])]
+        folds = [_fold("fold1", blocks, corpus.speakers, [])]
     else:
         folds = _rotating_folds(blocks, corpus)
         notes.append(
             f"Speakers are evaluated in {len(folds)} folds. Background models, calibration and "
             "the language detector are fitted on the other folds, never on scored speakers."
         )
+    folds = [fold for fold in folds if fold.can_be_measured]
     protocol = Protocol(name, fingerprint(stamp, plan), folds, notes, no_background)
-    if len(set(protocol.test.is_target.tolist())) < 2:
+    if not folds:
         raise Unavailable(
             "it takes two speakers, each with separate speech to enrol and to test; add speakers, "
             "recordings or languages"
@@ -62,8 +69,8 @@ def pools(speakers: Sequence[str]) -> list[Sequence[str]]:
     return [speakers[start::count] for start in range(count)]
 
 
-def _require_languages(background: DataDir, corpus: Corpus) -> None:
-    if lacking := sorted({*corpus.languages} - {*background.tables.get("utt2lang", {}).values()}):
+def _require_languages(background: Corpus, corpus: Corpus) -> None:
+    if lacking := sorted({*corpus.languages} - {*background.languages}):
         raise Unavailable(
             f"the background's `utt2lang` lacks {named(lacking)}, which a language detector must "
             "learn; give a background that has them, or none"
@@ -74,17 +81,17 @@ def _rotating_folds(blocks: Sequence[Block], corpus: Corpus) -> list[Fold]:
     count = min(SPEAKER_FOLDS, len(corpus.speakers) // 2)
     folds = []
     for number in range(count):
-        evaluated = set(corpus.speakers[number::count])
-        others = [each.id for each in corpus.utterances if each.speaker not in evaluated]
-        folds.append(_fold(f"fold{number + 1}", blocks, sorted(evaluated), others))
+        evaluated = dict.fromkeys(corpus.speakers[number::count])
+        others = [each for each in corpus.utterances if each.speaker not in evaluated]
+        folds.append(_fold(f"fold{number + 1}", blocks, list(evaluated), others))
     return folds
 
 
 def _fold(
-    name: str, blocks: Sequence[Block], speakers: Sequence[str], background: Sequence[str]
+    name: str, blocks: Sequence[Block], speakers: Sequence[str], background: Sequence[Utterance]
 ) -> Fold:
     divided = [block.among(pool) for pool in map(set, pools(speakers)) for block in blocks]
-    return Fold(name, [each for each in divided if each.enrolments and each.tests], [*background])
+    return Fold(name, [each for each in divided if each.enrolments and each.tests], background)
 
 
 def _without_scraps(blocks: Sequence[Block]) -> list[Block]:
@@ -112,16 +119,17 @@ def _describe(protocol: Protocol, corpus: Corpus) -> Iterator[str]:
         f"{rivals} speakers. Median speech in a test: {_seconds([each.frames for each in tests])}; "
         f"in a model: {amounts}."
     )
-    talks = {(each.speaker, each.language) for each in corpus.utterances}
-    tested = {(each.speaker, each.language) for each in tests}
-    for role, present in (("enrolled", _enrolled(enrolments)), ("tested", tested)):
-        if absent := sorted(talks - present):
+    talks = group(corpus.utterances, lambda each: (each.speaker, each.language))
+    enrolled = [each for model in enrolments for each in model.utterances]
+    for role, used in (("enrolled", enrolled), ("tested", tests)):
+        present = {(each.speaker, each.language) for each in used}
+        if absent := sorted(talks.keys() - present):
             names = named(f"{speaker} ({language})" for speaker, language in absent)
-            yield f"Not {role}, for lack of sessions or of suitable speech: {names}."
-
-
-def _enrolled(enrolments: Sequence[Enrolment]) -> set[tuple[str, str]]:
-    return {(each.speaker, said.language) for each in enrolments for said in each.utterances}
+            yield (
+                f"Not {role}, for lack of sessions or of suitable speech: "
+                f"{len({speaker for speaker, _ in absent})} speaker(s) with "
+                f"{sum(len(talks[each]) for each in absent):,} utterance(s): {names}."
+            )
 
 
 def _seconds(frames: Sequence[int]) -> str:

@@ -1,128 +1,84 @@
-"""One system on one protocol: its trained systems, its speaker models and its scores."""
+"""One system on one fold of a protocol: the steps to call, and where their outputs are."""
 
 import logging
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from pathlib import Path
 
-import numpy as np
-
-from spkgmm.artifacts import faults
-from spkgmm.artifacts.fingerprint import fingerprint
-from spkgmm.artifacts.publish import scratch
-from spkgmm.datadir.directory import DataDir
-from spkgmm.evaluation.scores import read_scores, write_scores
-from spkgmm.experiments.corpus import group
-from spkgmm.experiments.inputs import Inputs
-from spkgmm.experiments.output import Output
-from spkgmm.experiments.protocol import Fold, Protocol
-from spkgmm.experiments.scored import Scored, Speakers
-from spkgmm.frames.frame_store import FrameStore
-from spkgmm.steps.enrolment import enroll_models
-from spkgmm.steps.scoring import score_trials
-from spkgmm.steps.training import background_frames
-from spkgmm.systems import store
+from spkgmm.errors import SpkgmmError
+from spkgmm.experiments.conf import Conf
+from spkgmm.experiments.lists import MAIN_PROTOCOL, Lists
+from spkgmm.kaldi.tables import Table, read_table
+from spkgmm.steps.enrolment import enroll
+from spkgmm.steps.scoring import score
+from spkgmm.steps.training import train
 from spkgmm.systems.config import SystemConfig
-from spkgmm.systems.system import System
-from spkgmm.training.fitting import fit_system
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Job:
-    inputs: Inputs
-    protocol: Protocol
+    """Each step skips what its system cannot use, and the analysis counts those losses."""
+
+    exp: Path
     name: str
     config: SystemConfig
+    lists: Lists
+    background: Path
     develops: bool = False  # whether to score the development trials too
 
     @property
-    def title(self) -> str:
-        return f"{self.protocol.name}/{self.name}"
-
-    @cached_property
-    def stamp(self) -> str:
-        return fingerprint(self.protocol.stamp, self.config)
-
-    @cached_property
-    def fewest_frames(self) -> float:
-        """The least speech that any one mixture is fitted to, as far as is known beforehand."""
-        counts = self.inputs.store(self.config).frame_counts
-        sets: list[Sequence[str]] = []
-        if self.config.needs_background and not self.inputs.background:
-            sets += [fold.background for fold in self.protocol.folds]
-        if not all(each.ubm_options for each in self.config.back_ends):
-            for model in self.protocol.enrolments.values():
-                spoken = group(model.utterances, lambda each: each.language).values()
-                sets += [[each.id for each in utterances] for utterances in spoken]
-        return min((sum(counts[utt] for utt in each) for each in sets), default=np.inf)
-
-    def train(self, *, skip_bad: bool) -> None:
-        for fold in self.protocol.folds:
-            self._fit(fold, skip_bad)
-        if self._models.is_fresh:
-            return
-        logger.info("%s: enrolling %d models", self.title, len(self.protocol.enrolments))
-        frames = self.inputs.store(self.config)
-        languages = {each.id: each.language for each in self.inputs.corpus.utterances}
-        with self._models.publish() as folder:
-            for fold, system in self.systems():
-                wanted = {k: [each.id for each in v.utterances] for k, v in fold.enrolments.items()}
-                models = enroll_models(system, frames, wanted, languages)
-                store.save_models(folder / f"{fold.name}.npz", models)
-
-    def score(self) -> None:
-        self._score(development=False)
-        if self.develops:
-            self._score(development=True)
-
-    def scored(self, speakers: Speakers, *, development: bool = False) -> Scored:
-        listed = self.protocol.development if development else self.protocol.test
-        scores = read_scores(self._scores(development).require() / "scores", listed.trials)
-        return Scored.of(listed, scores, speakers)
-
-    def systems(self) -> Iterator[tuple[Fold, System]]:
-        for fold in self.protocol.folds:
-            if self.config.needs_background:
-                yield fold, store.load_system(self._system(fold).require())
-            else:
-                nothing = DataDir({"utt2spk": {}}), FrameStore(self.inputs.exp, {})
-                yield fold, fit_system(self.config, *nothing)
+    def system(self) -> Path:
+        return self.exp / self.name / self.lists.fold / "system"
 
     @property
-    def _models(self) -> Output:
-        return Output(self.inputs.exp / "models" / self.title, "train", self.stamp)
+    def folder(self) -> Path:
+        return self.exp / self.name / self.lists.place
 
-    def _scores(self, development: bool) -> Output:
-        kind = "dev_scores" if development else "scores"
-        return Output(self.inputs.exp / kind / self.title, "score", self.stamp)
+    @property
+    def is_listed(self) -> bool:
+        """Whether it is a plain job of the main comparison, which a recipe's driver runs."""
+        is_plain = self.background == self.lists.background and not self.develops
+        return is_plain and self.lists.protocol == MAIN_PROTOCOL
 
-    def _system(self, fold: Fold) -> Output:
-        """Protocols have the same speaker folds, and so share their trained systems."""
-        source = self.inputs.background or self.inputs.evaluated
-        stamp = fingerprint(source.stamp, fold.background, self.config)
-        return Output(self.inputs.exp / "systems" / self.name / fold.name, "train", stamp)
+    def train(self) -> None:
+        settings = Conf(self.exp).settings(self.name)
+        with self._logged("train", "--system", settings, self.background, self.system):
+            train(self.background, self.system, self.config, skip_bad=True)
 
-    def _fit(self, fold: Fold, skip_bad: bool) -> None:
-        if not self.config.needs_background or (output := self._system(fold)).is_fresh:
-            return
-        data = (self.inputs.background or self.inputs.evaluated).data.subset(fold.background)
-        logger.info("%s, %s: training on %d speakers", self.name, fold.name, len(data.spk2utt))
-        with output.publish() as folder, scratch(folder) as work:
-            frames = background_frames(self.config, data, work, skip_bad=skip_bad)
-            store.save_system(fit_system(self.config, data, frames), folder)
-            faults.record(frames.skipped, folder / "skipped", output.folder / "skipped")
+    def enroll(self) -> None:
+        paths = self.system, self.lists / "enroll", self.folder / "models"
+        with self._logged("enroll", "--replace", *paths):
+            enroll(*paths, replace=True, skip_bad=True)
 
-    def _score(self, *, development: bool) -> None:
-        if (output := self._scores(development)).is_fresh:
-            return
-        whole = (self.protocol.development if development else self.protocol.test).trials
-        logger.info("%s: scoring %d %strials", self.title, len(whole), "development " * development)
-        frames, scores = self.inputs.store(self.config), []
-        for fold, system in self.systems():
-            models = store.load_models(self._models.require() / f"{fold.name}.npz")
-            if trials := fold.trial_list(development=development).trials:
-                scores.append(score_trials(system, models, frames, trials))
-        with output.publish() as folder:
-            write_scores(folder / "scores", whole, np.concatenate(scores))
+    def score(self) -> None:
+        for prefix in ["", "dev_"] if self.develops else [""]:
+            trials, scores = self.lists / f"{prefix}trials", self.folder / f"{prefix}scores"
+            paths = self.system, self.folder / "models", self.lists / "test", trials, scores
+            with self._logged("score", *paths):
+                score(*paths, skip_bad=True)
+
+    def skipped(self, name: str) -> Table:
+        """Why each item is in the list of skipped ones that a step left."""
+        return read_table(self.folder / name) if (self.folder / name).is_file() else {}
+
+    @contextmanager
+    def _logged(self, step: str, *arguments: object) -> Iterator[None]:
+        """Keep the command that does the same, and its messages, in the step's log."""
+        logger.info("%s: %s, %s", step, self.name, self.lists.place)
+        path, package = self.folder / "log" / f"{step}.log", logging.getLogger("spkgmm")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        words = [str(each.absolute() if isinstance(each, Path) else each) for each in arguments]
+        with path.open("a", encoding="utf-8", buffering=1) as log:
+            print(shlex.join(["spkgmm", step, "--skip-bad", *words]), file=log)
+            before = package.handlers, package.propagate
+            package.handlers, package.propagate = [logging.StreamHandler(log)], False
+            try:
+                yield
+            except SpkgmmError as error:
+                raise SpkgmmError(f"{error}\nThe command is in {path}.") from error
+            finally:
+                package.handlers, package.propagate = before

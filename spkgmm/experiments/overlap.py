@@ -4,20 +4,21 @@ import math
 import os
 from collections.abc import Iterator, Mapping
 
-from spkgmm.corpus.screening import audio_digests
+from spkgmm.audio.channels import Channel
 from spkgmm.datadir.directory import DataDir, Segment
 from spkgmm.errors import itemised
 from spkgmm.experiments.corpus import group
+from spkgmm.kaldi.tables import Table
 
 
-def repeated_audio(data: DataDir) -> dict[str, str]:
+def repeated_audio(data: DataDir, digests: Table) -> dict[str, str]:
     """The utterances to leave out so that no audio occurs twice, each with the reason."""
-    digests, reasons = audio_digests(data), {}
+    reasons = {}
     for first, *copies in group(sorted(digests), digests.__getitem__).values():
         if len({data.utt2spk[each] for each in [first, *copies]}) > 1:
             reasons[first] = f"same audio as {copies[-1]}"  # at most one speaker label is right
         reasons |= dict.fromkeys(copies, f"same audio as {first}")
-    segments = {name: each for name, each in data.segments().items() if name not in reasons}
+    segments = {name: each for name, each in _segments(data).items() if name not in reasons}
     for on_channel in _by_channel(segments):
         kept = on_channel[0]
         for name in on_channel[1:]:
@@ -28,12 +29,12 @@ def repeated_audio(data: DataDir) -> dict[str, str]:
     return reasons
 
 
-def check_apart(data: DataDir, background: DataDir) -> None:
+def check_apart(data: DataDir, background: DataDir, digests: Table, theirs: Table) -> None:
     """Refuse a background that shares a speaker, a recording or a copy of audio with `data`."""
     shared = [f"speaker {name}" for name in data.spk2utt if name in background.spk2utt]
-    ours, theirs = _audio_keys(data), _audio_keys(background)
-    pairs = sorted({(theirs[key], ours[key]) for key in ours.keys() & theirs.keys()})
-    shared += [f"{theirs} has the audio or the recording of {ours}" for theirs, ours in pairs]
+    ours, others = _audio_keys(data, digests), _audio_keys(background, theirs)
+    pairs = sorted({(others[key], ours[key]) for key in ours.keys() & others.keys()})
+    shared += [f"{other} has the audio or the recording of {own}" for other, own in pairs]
     if shared:
         raise itemised(
             f"the background {background.path} is not apart from {data.path}",
@@ -43,9 +44,13 @@ def check_apart(data: DataDir, background: DataDir) -> None:
         )
 
 
-def _audio_keys(data: DataDir) -> dict[object, str]:
-    recordings: dict[object, str] = {_channel(each): name for name, each in data.segments().items()}
-    return recordings | {digest: name for name, digest in audio_digests(data).items()}
+def _audio_keys(data: DataDir, digests: Table) -> dict[object, str]:
+    recordings: dict[object, str] = {_channel(each): name for name, each in _segments(data).items()}
+    return recordings | {digest: name for name, digest in digests.items()}
+
+
+def _segments(data: DataDir) -> dict[str, Segment]:
+    return data.segments() if "wav.scp" in data.tables else {}
 
 
 def _by_channel(segments: Mapping[str, Segment]) -> Iterator[list[str]]:
@@ -53,7 +58,7 @@ def _by_channel(segments: Mapping[str, Segment]) -> Iterator[list[str]]:
         yield sorted(names, key=lambda name: (segments[name].start, name))
 
 
-def _channel(segment: Segment) -> tuple[str, int]:
+def _channel(segment: Segment) -> tuple[str, Channel]:
     return os.path.realpath(segment.source), segment.channel or 0
 
 

@@ -6,18 +6,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from spkgmm.errors import SpkgmmError
-from spkgmm.experiments.parts import MOST_PARTS
-from spkgmm.systems import records
+from spkgmm.experiments.splits import MOST_SUBSETS
+from spkgmm.systems import codec
 from spkgmm.systems.config import SystemConfig, load_config, preset_names
 
 BUILT_IN = Path(__file__).with_name("default.toml")
+SESSIONS = "sessions"  # the protocol that goes with every analysis of mismatch
+_TAKEN_NAMES = {  # by other folders, beside those that systems and protocols name
+    *("conf", "data", "selection", "findings", "tables", "figures"),
+    *("background", "enroll", "test", "trials", "system", "models", "scores", "log"),
+}
 _SECTIONS = ("protocols", "experiments", "systems")
 _DESIGNS_OF_ANALYSIS = {
     "mismatch": ["languages"],
     "words": ["other-words"],
+    "sessions": ["sessions"],
     "verification": ["text-dependent", "languages"],
     "identification": ["equal-speech", "bilingual", "languages"],
 }
@@ -25,23 +31,29 @@ _DESIGNS_OF_ANALYSIS = {
 
 @dataclass(frozen=True)
 class ProtocolPlan:
-    design: Literal["languages", "equal-speech", "bilingual", "text-dependent", "other-words"]
+    design: Literal[
+        "languages", "equal-speech", "bilingual", "text-dependent", "other-words", "sessions"
+    ]
     background: bool = False
-    rotations: int = MOST_PARTS
+    rotations: int = MOST_SUBSETS
 
     def __post_init__(self) -> None:
         if self.rotations < 1:
-            raise SpkgmmError(f"rotations is {self.rotations}; give 1 to {MOST_PARTS}")
+            raise SpkgmmError(f"rotations is {self.rotations}; give 1 to {MOST_SUBSETS}")
 
 
 @dataclass(frozen=True)
 class Experiment:
     title: str
-    analysis: Literal["mismatch", "words", "verification", "identification", "variability"]
+    analysis: Literal[
+        "mismatch", "words", "sessions", "verification", "identification", "variability"
+    ]
     systems: tuple[str, ...]
     protocol: str = ""
     components: tuple[int, ...] = ()  # to choose among; empty for each system's own
     conditions: tuple[Literal["matched", "cross", "bilingual"], ...] = ("matched", "cross")
+    reference: str = "default"  # the system that the others' EERs are paired with
+    notes: tuple[str, ...] = ()
     full_systems: tuple[str, ...] = ()
     full_components: tuple[int, ...] = ()
 
@@ -51,11 +63,22 @@ class Experiment:
         return replace(self, systems=systems, components=components, full_components=())
 
 
-class Variant(NamedTuple):
-    """A preset or a system file, and settings that replace its own."""
+@dataclass(frozen=True)
+class Variant:
+    """A preset or a system file, with settings that replace its own; or an outside system."""
 
     source: str | Path
     overrides: dict[str, Any]
+    scores: str = ""  # the path of another toolkit's scores, in which {fold} names each fold
+    embeddings: str = ""  # the path of its scp file
+    table: str = ""  # what that file is called in a data directory
+    kaldi_feats: bool = False
+    has_vad: bool = False
+
+    def config(self, **settings: object) -> SystemConfig:
+        table = {"table": self.table} if self.embeddings else {}
+        config = load_config(self.source, self.overrides | table | settings)
+        return config.without_audio(has_vad=self.has_vad) if self.kaldi_feats else config
 
 
 @dataclass(frozen=True)
@@ -67,25 +90,33 @@ class Plan:
 
     @cached_property
     def systems(self) -> dict[str, SystemConfig]:
-        """Those of every experiment, so that `only` does not change which utterances are used."""
-        used = [name for each in self.experiments.values() for name in each.systems]
-        return {name: load_config(*self.variants[name]) for name in dict.fromkeys(used)}
-
-    def resized(self, system: str, components: int) -> SystemConfig:
-        source, overrides = self.variants[system]
-        return load_config(source, overrides | {"components": components})
-
-    @property
-    def wanted(self) -> dict[str, Experiment]:
-        return {k: v for k, v in self.experiments.items() if not self.only or k in self.only}
+        """All but those that another toolkit has scored."""
+        used = dict.fromkeys(name for each in self.experiments.values() for name in each.systems)
+        return {
+            name: self.variants[name].config() for name in used if not self.variants[name].scores
+        }
 
 
-def read_plan(path: Path | None = None, *, full: bool = False, only: tuple[str, ...] = ()) -> Plan:
-    settings = _read(BUILT_IN)
+def read_plan(
+    path: Path | None = None,
+    *,
+    full: bool = False,
+    only: tuple[str, ...] = (),
+    outside: Mapping[str, dict[str, Any]] | None = None,
+    has_vad: bool = False,
+) -> Plan:
+    """`outside` has the settings of more systems for the main comparison."""
     try:
-        return _build(_adjusted(settings, _read(path) if path else {}), path, full, only)
+        settings = _adjusted(_read(BUILT_IN), _read(path) if path else {})
+        settings = _adjusted(settings, {"systems": dict(outside or {})})
+        protocols, experiments = _chosen(settings, full, only, [*(outside or {})])
+        own = settings.get("systems", {})
+        used = [name for each in experiments.values() for name in each.systems]
+        folder = path.parent if path else Path()
+        variants = {name: _variant(name, own, folder, has_vad) for name in [*used, *own]}
     except SpkgmmError as error:
         raise SpkgmmError(f"{path}: {error}" if path else str(error)) from error
+    return Plan(protocols, experiments, variants, only)
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -98,7 +129,7 @@ def _read(path: Path) -> dict[str, Any]:
 def _adjusted(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     for section, entries in changes.items():
         if section == "run":
-            settings["run"] = records.decode(tuple[str, ...], entries, {}, "run")
+            settings["run"] = codec.decode(tuple[str, ...], entries, {}, "run")
             continue
         _choose(section, ["run", *_SECTIONS], "section")
         if not isinstance(entries, dict) or not all(isinstance(v, dict) for v in entries.values()):
@@ -106,26 +137,31 @@ def _adjusted(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, An
         for name, entry in entries.items():
             if not re.fullmatch(r"\w[\w.+-]*", name):
                 raise SpkgmmError(f"{name!r} will name a folder; use letters, digits and hyphens")
+            if name in _TAKEN_NAMES:
+                raise SpkgmmError(f"{name!r} will name a folder, and is taken; choose another")
             settings.setdefault(section, {}).setdefault(name, {}).update(entry)
     return settings
 
 
-def _build(settings: dict[str, Any], path: Path | None, full: bool, only: tuple[str, ...]) -> Plan:
-    protocols = records.decode(dict[str, ProtocolPlan], settings["protocols"], {}, "protocols")
-    known = records.decode(dict[str, Experiment], settings["experiments"], {}, "experiments")
-    names = [*settings.get("run", known), *only]
+def _chosen(
+    settings: dict[str, Any], full: bool, only: tuple[str, ...], outside: list[str]
+) -> tuple[dict[str, ProtocolPlan], dict[str, Experiment]]:
+    protocols = codec.decode(dict[str, ProtocolPlan], settings["protocols"], {}, "protocols")
+    known = codec.decode(dict[str, Experiment], settings["experiments"], {}, "experiments")
+    names = only or settings.get("run", known)
     if not names:
         raise SpkgmmError(f"run is empty; choose from {', '.join(known)}")
     experiments = {name: known[_choose(name, [*known], "experiment")] for name in names}
     if full:
-        protocols = {name: replace(each, rotations=MOST_PARTS) for name, each in protocols.items()}
+        rotating = [name for name in protocols if protocols[name].design != "sessions"]
+        protocols |= {name: replace(protocols[name], rotations=MOST_SUBSETS) for name in rotating}
         experiments = {name: each.in_full() for name, each in experiments.items()}
     for name, experiment in experiments.items():
         _check(name, experiment, protocols)
-    own = settings.get("systems", {})
-    used = [name for each in experiments.values() for name in each.systems]
-    variants = {name: _variant(name, own, path) for name in dict.fromkeys([*used, *own])}
-    return Plan(protocols, experiments, variants, only)
+        if experiment.analysis == "mismatch":
+            systems = dict.fromkeys([*experiment.systems, *outside])
+            experiments[name] = replace(experiment, systems=tuple(systems))
+    return protocols, experiments
 
 
 def _check(name: str, experiment: Experiment, protocols: Mapping[str, ProtocolPlan]) -> None:
@@ -142,12 +178,23 @@ def _check(name: str, experiment: Experiment, protocols: Mapping[str, ProtocolPl
         raise SpkgmmError(f"{name} scores no trials; remove its protocol")
 
 
-def _variant(name: str, own: Mapping[str, dict[str, Any]], path: Path | None) -> Variant:
+def _variant(name: str, own: Mapping[str, dict[str, Any]], folder: Path, has_vad: bool) -> Variant:
     overrides = dict(own.get(_choose(name, [*preset_names(), *own], "system"), {}))
-    base = str(overrides.pop("extends", name))
-    source = path.parent / base if path and base.endswith(".toml") else base
-    load_config(source, overrides)  # refuses a faulty one now, while the file can be named
-    return Variant(source, overrides)
+    if "scores" in overrides:
+        return Variant(name, {}, scores=str(folder / str(overrides["scores"])))
+    embeddings = str(overrides.pop("embeddings", ""))
+    base = str(overrides.pop("extends", "embedding" if embeddings else name))
+    kaldi_feats = codec.decode(bool, overrides.pop("kaldi_feats", False), {}, "kaldi_feats")
+    variant = Variant(
+        folder / base if base.endswith(".toml") else base,
+        overrides,
+        embeddings=embeddings and str(folder / embeddings),
+        table=f"embeddings-{name}.scp",
+        kaldi_feats=kaldi_feats,
+        has_vad=has_vad,
+    )
+    variant.config()  # refuses a faulty one now, while the file can be named
+    return variant
 
 
 def _choose(name: str, choices: list[str], kind: str) -> str:

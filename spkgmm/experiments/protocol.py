@@ -83,11 +83,16 @@ class Fold:
 
     name: str
     blocks: list[Block]
-    background: list[str]
+    background: Sequence[Utterance]
 
     @property
     def enrolments(self) -> dict[str, Enrolment]:
         return {each.id: each for block in self.blocks for each in block.enrolments}
+
+    @property
+    def can_be_measured(self) -> bool:
+        """Whether it has both target and non-target trials."""
+        return len(np.unique(self.trial_list(development=False).is_target)) == 2
 
     def trial_list(self, *, development: bool) -> TrialList:
         return TrialList.of([each for each in self.blocks if each.development == development])

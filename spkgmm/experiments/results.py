@@ -1,10 +1,12 @@
 """What experiments find, in the tidy form that results.csv and the report are made from."""
 
-from dataclasses import dataclass, field, replace
+import json
+from dataclasses import asdict, dataclass, field, replace
 
-from spkgmm.evaluation.bootstrap import Estimate
+from spkgmm.evaluation.jackknife import Estimate
 
 CHOSEN = "chosen"  # in place of a mixture count: whichever did best in development
+_CHANCE_EER = 45  # guessing gives a little under 50, as the EER is that of a convex hull
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,31 @@ class Findings:
             self.at_chance + other.at_chance,
             self.reference or other.reference,
         )
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "Findings":
+        stored = json.loads(text)
+        return cls(
+            tuple(Row(**each) for each in stored["rows"]),
+            tuple(Curve(**each) for each in stored["curves"]),
+            tuple(stored["notes"]),
+            tuple((system, condition) for system, condition in stored["at_chance"]),
+            stored["reference"],
+        )
+
+    def with_chance_marked(self) -> "Findings":
+        """Mark each system and condition whose EER, or its interval, reaches that of guessing."""
+        eers = self.select(metric="eer", speaker="", word="", split="")
+        guessing = [
+            (row.system, row.condition)
+            for row in eers
+            if not row.condition.startswith(("pair", "cost", "minus"))
+            and (row.high or row.value) >= _CHANCE_EER
+        ]
+        return replace(self, at_chance=tuple(dict.fromkeys(guessing)))
 
     def select(self, **labels: str) -> list[Row]:
         return [row for row in self.rows if all(getattr(row, k) == v for k, v in labels.items())]

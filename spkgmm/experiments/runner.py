@@ -1,149 +1,165 @@
-"""The steps of `spkgmm experiment`. Each does only the work that is missing or out of date."""
+"""The steps of `spkgmm experiment`, which write lists, call the ordinary steps, and analyse."""
 
-import json
 import logging
+import os
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from spkgmm.errors import itemised
-from spkgmm.evaluation.trials import write_trials
-from spkgmm.experiments.corpus import FRAMES_PER_SECOND, Unavailable, speech
-from spkgmm.experiments.crossing import Crossing, cross
-from spkgmm.experiments.folds import build_protocol
-from spkgmm.experiments.inputs import Inputs
+from spkgmm.artifacts.fingerprint import file_state, fingerprint
+from spkgmm.artifacts.outputs import is_current, scratch, write_folder
+from spkgmm.datadir.directory import DataDir
+from spkgmm.experiments.analyses import variability
+from spkgmm.experiments.conf import Conf
 from spkgmm.experiments.jobs import Job
-from spkgmm.experiments.output import Output
-from spkgmm.experiments.parts import by_session
+from spkgmm.experiments.lists import Lists
 from spkgmm.experiments.plan import Plan
-from spkgmm.experiments.protocol import Protocol
-from spkgmm.experiments.results import Findings, Outcome, Results
+from spkgmm.experiments.results import Findings, Outcome
+from spkgmm.experiments.schedule import Schedule
 from spkgmm.experiments.scored import Speakers
-from spkgmm.kaldi.tables import write_table
-from spkgmm.systems import records
+from spkgmm.experiments.selection import YARDSTICK, Selection
+from spkgmm.frames.spooling import spool
+from spkgmm.kaldi.tables import read_table
+from spkgmm.steps.features import make_features
+from spkgmm.systems.config import load_config
 
 logger = logging.getLogger(__name__)
 
-_FINDINGS_FILE = "findings.json"
 
-
+@dataclass
 class Runner:
-    """Protocols follow from the data and the plan alone, so every step builds the same ones."""
+    """Protocols follow from the data and the plan alone, so every step builds the same ones.
 
-    def __init__(
-        self,
-        plan: Plan,
-        data: Path,
-        exp: Path,
-        *,
-        background: Path | None = None,
-        skip_bad: bool = False,
-    ) -> None:
-        self._plan, self._exp, self._skip_bad = plan, exp, skip_bad
-        self._inputs = Inputs(data, background, plan.systems, exp)
-        self._protocols: dict[str, Protocol] = {}
+    EXP/conf lists the work that a recipe's driver does by calling steps/ itself. With `rest`,
+    that work is taken as done.
+    """
 
-    def features(self) -> None:
-        self._inputs.prepare(skip_bad=self._skip_bad)
+    plan: Plan
+    data: Path
+    exp: Path
+    lists: Path
+    background: Path | None = None
+    skip_bad: bool = False
+    common_trials: bool = False
+    rest: bool = False
 
-    def trials(self) -> None:
-        for protocol in {job.protocol.name: job.protocol for job in self._jobs}.values():
-            output = Output(self._exp / "trials" / protocol.name, "trials", protocol.stamp)
-            if not output.is_fresh:
-                logger.info("%s: %d trials", protocol.name, len(protocol.test.trials))
-                with output.publish() as folder:
-                    _write_lists(protocol, folder)
-
-    def train(self) -> None:
-        for job in self._jobs:
-            job.train(skip_bad=self._skip_bad)
-
-    def score(self) -> None:
-        for job in self._jobs:
-            job.score()
-
-    def evaluate(self) -> None:
-        speakers = Speakers(self._inputs.corpus.speakers)
-        for name, crossing in self._crossings.items():
-            if isinstance(crossing, Crossing) and not self._findings(name, crossing).is_fresh:
-                logger.info("%s: evaluating", name)
-                findings = records.encode(crossing.analyse(speakers), {})
-                with self._findings(name, crossing).publish() as folder:
-                    (folder / _FINDINGS_FILE).write_text(json.dumps(findings))
-
-    def results(self) -> Results:
-        outcomes = [self._outcome(name) for name in self._crossings]
-        self._refuse_skipped({each.name: each.skipped for each in outcomes if each.skipped})
-        corpus, extras = self._inputs.corpus, self._inputs.evaluated.data.extras
-        caveats = [line.strip() for line in extras.get("notes", "").splitlines() if line.strip()]
-        if not by_session(corpus.running_speech):
-            caveats.append("Without sessions, enrolment and test are a disjoint split: optimistic.")
-        return Results(
-            speakers=len(corpus.speakers),
-            utterances=len(corpus.utterances),
-            speech_minutes=speech(corpus.utterances) / FRAMES_PER_SECOND / 60,
-            languages=corpus.languages,
-            synthetic="synthetic" in extras,
-            caveats=caveats,
-            omissions=self._inputs.omissions(),
-            outcomes=outcomes,
-        )
+    def __post_init__(self) -> None:
+        self._conf = Conf(self.exp)
 
     @cached_property
-    def _crossings(self) -> dict[str, Crossing | str]:
-        """Each experiment's work, or the reason why this data cannot support it."""
-        crossings: dict[str, Crossing | str] = {}
-        for name, experiment in self._plan.wanted.items():
-            try:
-                protocol = self._protocol(experiment.protocol) if experiment.protocol else None
-                crossings[name] = cross(experiment, self._plan, self._inputs, protocol)
-            except Unavailable as reason:
-                crossings[name] = str(reason)
-        self._refuse_skipped({k: v for k, v in crossings.items() if isinstance(v, str)})
-        return crossings
+    def selection(self) -> Selection:
+        return Selection(self.data, self.background, self.exp / "selection")
+
+    def systems(self) -> None:
+        self._conf.write_settings(self.plan.systems)
+        for role, systems in self._featured.items():
+            self._conf.write(f"features.{role}", systems)
+
+    def features(self) -> None:
+        self.systems()
+        for role, folder in {"all": self.data, "background": self.background}.items():
+            # Where features cannot be stored, each step computes its own.
+            can_store = folder and os.access(folder, os.W_OK) and (folder / "wav.scp").exists()
+            if folder and can_store and not self.rest:
+                # The selection lists DATA's bad audio, together with its other faults.
+                skip_bad = self.skip_bad or role == "all"
+                make_features(folder, map(load_config, self._featured[role]), skip_bad=skip_bad)
+        self.selection.make(skip_bad=self.skip_bad)
+
+    def trials(self) -> None:
+        data = self._with_embeddings(self.selection.data)
+        backgrounds = {}
+        for protocol in self._schedule.protocols:
+            logger.info("%s: %d trials", protocol.name, len(protocol.test.trials))
+            for fold in protocol.folds:
+                lists = Lists(self.lists, fold.name, protocol.name)
+                lists.write(fold, data)
+                if fold.background:
+                    backgrounds[fold.name] = lists, fold
+        source = self._with_embeddings(self.selection.background or self.selection.data)
+        for lists, fold in backgrounds.values():
+            lists.write_background(fold, source)
+        self._conf.write_settings({job.name: job.config for job in self._schedule.jobs})
+        self._conf.write(
+            "jobs", (f"{j.name} {j.lists.fold}" for j in self._schedule.jobs if j.is_listed)
+        )
+        self._conf.finish("trials", self._schedule.list_stamps)
+
+    def train(self) -> None:
+        self._conf.require("trials", self._schedule.list_stamps)
+        done = {job.system for job in self._schedule.jobs if self.rest and job.is_listed}
+        for job in {job.system: job for job in self._jobs if job.system not in done}.values():
+            job.train()
+        for job in self._jobs:
+            job.enroll()
+        self._conf.finish("train", self._schedule.job_stamps)
+
+    def score(self) -> None:
+        self._conf.require("train", self._schedule.job_stamps)
+        for job in self._jobs:
+            job.score()
+        self._conf.finish("score", self._schedule.job_stamps)
+
+    def evaluate(self) -> list[Outcome]:
+        self._conf.require("score", self._schedule.job_stamps)
+        outcomes = []
+        for name, experiment in self.plan.experiments.items():
+            skipped = self._schedule.skipped.get(name, "")
+            findings = Findings() if skipped else self._findings(name)
+            if not skipped and not findings.rows:
+                skipped = "too few speakers have the speech that it compares"
+            outcomes.append(Outcome(name, experiment.title, experiment.analysis, findings, skipped))
+        self._schedule.refuse({each.name: each.skipped for each in outcomes if each.skipped})
+        return outcomes
+
+    @cached_property
+    def _schedule(self) -> Schedule:
+        return Schedule(self.plan, self.selection, self.lists, self.exp)
 
     @property
     def _jobs(self) -> list[Job]:
-        crossings = [each for each in self._crossings.values() if isinstance(each, Crossing)]
-        return [job for crossing in crossings for job in crossing.all_jobs]
+        return [job for job in self._schedule.jobs if not (self.rest and job.is_listed)]
 
-    def _protocol(self, name: str) -> Protocol:
-        if name not in self._protocols:
-            inputs, plan = self._inputs, self._plan.protocols[name]
-            background = inputs.background.data if inputs.background else None
-            self._protocols[name] = build_protocol(
-                name, plan, inputs.corpus, background, inputs.stamp
-            )
-        return self._protocols[name]
+    @property
+    def _featured(self) -> dict[str, list[str]]:
+        """The systems, as `--system` takes them, whose features each data directory stores."""
+        files = {str(self._conf.settings(k).absolute()): v for k, v in self.plan.systems.items()}
+        fitted = [file for file, config in files.items() if config.needs_background]
+        return {"all": [*files, YARDSTICK], "background": fitted}
 
-    def _findings(self, name: str, crossing: Crossing) -> Output:
-        return Output(self._exp / "findings" / name, "evaluate", crossing.stamp)
+    def _with_embeddings(self, data: DataDir) -> DataDir:
+        outside = [each for each in self.plan.variants.values() if each.embeddings]
+        tables = {each.table: read_table(Path(each.embeddings)) for each in outside}
+        return replace(data, tables=data.tables | tables)
 
-    def _outcome(self, name: str) -> Outcome:
-        experiment, crossing = self._plan.experiments[name], self._crossings[name]
-        if isinstance(crossing, str):
-            return Outcome(name, experiment.title, experiment.analysis, skipped=crossing)
-        path = self._findings(name, crossing).require() / _FINDINGS_FILE
-        findings = records.decode(Findings, json.loads(path.read_bytes()), {})
-        skipped = "" if findings.rows else "too few speakers have the speech that it compares"
-        return Outcome(name, experiment.title, experiment.analysis, findings, skipped)
+    def _findings(self, name: str) -> Findings:
+        experiment, comparisons = self.plan.experiments[name], self._schedule.comparisons[name]
+        entrants = [entrant for each in comparisons for entrant in each.entrants.values()]
+        stamp = fingerprint(
+            (self.selection.stamp, experiment, self.common_trials),
+            [self.plan.systems.get(system) for system in experiment.systems],
+            [(each.protocol.stamp, each.notes) for each in comparisons],
+            [file_state(path) for entrant in entrants for path in entrant.score_files],
+        )
+        folder = self.exp / "findings" / name
+        if not is_current(folder, stamp):
+            logger.info("%s: evaluating", name)
+            with write_folder(folder, (), stamp=stamp, marker="findings.json") as partial:
+                (partial / "findings.json").write_text(self._analyse(name).to_json())
+        return Findings.from_json((folder / "findings.json").read_bytes())
 
-    def _refuse_skipped(self, reasons: dict[str, str]) -> None:
-        """Skipping is an error for an experiment asked for by name, or when it leaves nothing."""
-        if reasons and (self._plan.only or len(reasons) == len(self._plan.wanted)):
-            raise itemised(
-                f"{self._inputs.evaluated.folder} cannot support",
-                (f"{name}: {reason}" for name, reason in reasons.items()),
-                "Add what is missing, or choose other experiments.",
-            )
-
-
-def _write_lists(protocol: Protocol, folder: Path) -> None:
-    write_trials(folder / "trials", protocol.test.trials)
-    if protocol.development.trials:
-        write_trials(folder / "dev_trials", protocol.development.trials)
-    models = protocol.enrolments.items()
-    write_table(folder / "model2utt", {k: " ".join(u.id for u in v.utterances) for k, v in models})
-    for fold in protocol.folds:
-        if fold.background:
-            listing = "".join(f"{utt}\n" for utt in fold.background)
-            (folder / f"background.{fold.name}").write_text(listing, encoding="utf-8")
+    def _analyse(self, name: str) -> Findings:
+        corpus = self.selection.corpus
+        speakers = Speakers(corpus.speakers)
+        if comparisons := self._schedule.comparisons[name]:
+            found = [
+                each.analyse(speakers, common_trials=self.common_trials) for each in comparisons
+            ]
+            return sum(found, Findings()).with_chance_marked()
+        data = self.selection.data.subset(each.id for each in corpus.running_speech)
+        with scratch(self.exp) as work:
+            stores = {
+                system: spool(data, self.plan.systems[system], work, skip_bad=True)
+                for system in self.plan.experiments[name].systems
+            }
+            return variability.analyse(corpus, stores, speakers)

@@ -8,8 +8,8 @@ import numpy as np
 
 from spkgmm.arrays import Bools, Floats, Ints
 from spkgmm.evaluation import metrics
-from spkgmm.evaluation.bootstrap import Bootstrap, Estimate
 from spkgmm.evaluation.cells import TrialLanguages, cell_masks
+from spkgmm.evaluation.jackknife import Estimate, Jackknife
 from spkgmm.experiments.corpus import Utterance
 from spkgmm.experiments.protocol import Enrolment, TrialList
 
@@ -17,18 +17,18 @@ Item = TypeVar("Item")
 
 
 class Speakers:
-    """Numbers for a corpus's speakers, and the one set of resamples that pairs all its figures."""
+    """Numbers for a corpus's speakers, each of whom is left out in turn for its intervals."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self._numbers = {name: number for number, name in enumerate(names)}
-        self.bootstrap = Bootstrap(len(names))
+        self.jackknife = Jackknife(len(names))
 
     def numbers(self, names: Sequence[str]) -> Ints:
         return np.array([self._numbers[name] for name in names], np.int32)
 
-    def mean(self, values: dict[str, float]) -> Estimate:
+    def mean(self, values: dict[str, float], ceiling: float = 100) -> Estimate:
         """The mean of one value for each of some speakers."""
-        return self.bootstrap.mean(np.array([*values.values()]), self.numbers([*values]))
+        return self.jackknife.mean(np.array([*values.values()]), self.numbers([*values]), ceiling)
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Scored:
 
     @classmethod
     def of(cls, listed: TrialList, scores: Floats, speakers: Speakers) -> "Scored":
+        """The trials whose score is not NaN."""
         models, tests = listed.trials.model_index, listed.trials.test_index
         languages = TrialLanguages.of(
             listed.trials,
@@ -68,7 +69,7 @@ class Scored:
             languages.same,
             kinds[models] * len(listed.tests) + tests,
         )
-        return cls(labels, np.arange(len(scores)), scores)
+        return cls(labels, np.arange(len(scores)), scores).where(~np.isnan(scores))
 
     @property
     def is_target(self) -> Bools:
@@ -112,7 +113,7 @@ class Scored:
         if not all(map(len, self.sides)):
             return None
         labels = self.labels
-        return labels.speakers.bootstrap.equal_error_rate(
+        return labels.speakers.jackknife.equal_error_rate(
             self.scores,
             self.is_target,
             labels.model_speaker[self.chosen],
@@ -126,7 +127,11 @@ class Scored:
         )
         decided, right = metrics.identifications(self.scores, self.is_target, contests)
         speakers = self.labels.test_speaker[self.chosen[first[decided]]]
-        return self.labels.speakers.bootstrap.mean(100.0 * right, speakers) if len(right) else None
+        return (
+            self.labels.speakers.jackknife.mean(100.0 * right, speakers, 100)
+            if len(right)
+            else None
+        )
 
     def _by(
         self, items: Sequence[Item], index: Ints, label: Callable[[Item], str]

@@ -112,15 +112,15 @@ def test_verification_averages_over_words_and_then_speakers():
 
 
 class StoreInMemory:
-    def __init__(self, pieces):
-        self.pieces = pieces
-        self.frame_counts = {utt: len(frames) for utt, frames in pieces.items()}
+    def __init__(self, segments):
+        self.segments, self.skipped = segments, {}
+        self.frame_counts = {utt: len(frames) for utt, frames in segments.items()}
 
     def subset(self, utts):
-        return StoreInMemory({utt: self.pieces[utt] for utt in utts})
+        return StoreInMemory({utt: self.segments[utt] for utt in utts})
 
     def stream(self, utts, _):
-        return map(self.pieces.get, utts)
+        return map(self.segments.get, utts)
 
 
 def test_divergences_match_those_of_the_gaussians_behind_the_frames():

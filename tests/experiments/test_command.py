@@ -12,6 +12,7 @@ from voices import RATE, speak
 from spkgmm.cli.experiments import STEPS
 from spkgmm.cli.main import main
 from spkgmm.experiments.plan import read_plan
+from spkgmm.kaldi.tables import read_table
 
 QUICK = """run = ["mismatch"]
 [experiments.mismatch]
@@ -29,7 +30,7 @@ def rows_of(exp):
 
 
 def times(exp):
-    files = [path for path in exp.rglob("*") if path.is_file()]
+    files = [path for path in exp.rglob("*") if path.is_file() and path.suffix != ".log"]
     return {path.relative_to(exp).as_posix(): path.stat().st_mtime_ns for path in files}
 
 
@@ -57,7 +58,9 @@ def test_every_experiment_runs_and_its_scores_can_be_evaluated_again(tmp_path):
     assert {row["experiment"] for row in rows} == read_plan().experiments.keys()
     assert {row["speech"] for row in rows} == {"recorded"}
 
-    trials, scores = exp / "trials/mismatch/trials", exp / "scores/mismatch/default/scores"
+    trials, scores = tmp_path / "trials", tmp_path / "scores"
+    trials.write_text("".join(path.read_text() for path in exp.glob("data/fold?/trials")))
+    scores.write_text("".join(path.read_text() for path in exp.glob("default/fold?/scores")))
     matched = [
         line
         for line in trials.read_text().splitlines()
@@ -102,18 +105,19 @@ def test_only_work_that_is_out_of_date_is_done_again(tmp_path, experiment):
     first = rows_of(exp)
     assert remade() == set()
 
-    (exp / "scores/mismatch/mfcc-gmm/scores").write_text("cut short")
-    assert remade() == {"scores/mismatch/mfcc-gmm"}
+    scores = exp / "mfcc-gmm/fold1/scores"
+    scores.write_text(scores.read_text().splitlines(keepends=True)[0])
+    assert remade() == {"mfcc-gmm/fold1", "findings/mismatch"}
     assert rows_of(exp) == first
 
     (tmp_path / "quick.toml").write_text(QUICK.format(8))
     assert "run the step `train`" in experiment(data, step="score", status=1)
     again = remade()
-    assert "scores/mismatch/gmm-ubm" in again and not any("mfcc-gmm" in name for name in again)
+    assert "gmm-ubm/fold1" in again and not any("mfcc-gmm" in name for name in again)
 
     soundfile.write(data / "wav/0-0-0.wav", speak(9), RATE)
     assert "run the step `features`" in experiment(data, step="report", status=1)
-    assert {"frames/mfcc-gmm", "scores/mismatch/mfcc-gmm", ""} <= remade()
+    assert {"selection", "mfcc-gmm/fold1/models", ""} <= remade()
 
 
 def test_separate_steps_on_two_cores_and_an_interrupted_run_agree(
@@ -136,9 +140,9 @@ def test_separate_steps_on_two_cores_and_an_interrupted_run_agree(
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("spkgmm.experiments.jobs.write_scores", interrupt)
+        patch.setattr("spkgmm.steps.scoring.write_scores", interrupt)
         experiment(data, status=130)
-    assert not list((tmp_path / "exp").rglob("scores/*/*/scores"))
+    assert not list((tmp_path / "exp").rglob("scores"))
     experiment(data)
     for name in ("results.csv", "report.html"):
         assert (tmp_path / "exp" / name).read_bytes() == (tmp_path / "steps" / name).read_bytes()
@@ -155,14 +159,16 @@ def test_bad_audio_is_listed_at_once_and_copies_are_found_by_content(tmp_path, e
     summary = experiment(data, "--skip-bad")
     assert "unusable: 2 utterance(s), by p (1), q (1)" in summary and "by r (1)" in summary
     assert len((tmp_path / "exp/skipped").read_text().splitlines()) == 2
-    lists = "".join(path.read_text() for path in (tmp_path / "exp/trials/mismatch").iterdir())
-    assert "r-0-0" in lists and not any(utt in lists for utt in ("p-0-0", "q-0-0", "r-0-1"))
+    lists = "".join(path.read_text() for path in (tmp_path / "exp/data").glob("*/*/wav.scp"))
+    assert "2-0-0" in lists and not any(
+        f"{name}.wav" in lists for name in ("0-0-0", "1-0-0", "2-0-1")
+    )
 
 
 def test_a_separate_background_serves_only_if_it_is_apart(tmp_path, experiment):
     data = recorded(tmp_path / "data", "pq", sessions=2)
     experiment(data, "--background", recorded(tmp_path / "others", "xy", sessions=1, first_voice=2))
-    fitted_on = (tmp_path / "exp/trials/mismatch/background.all").read_text().split()
+    fitted_on = read_table(tmp_path / "exp/data/fold1/background/utt2uniq").values()
     assert {utt[0] for utt in fitted_on} == {"x", "y"}
     assert "gmm-ubm" in {row["system"] for row in rows_of(tmp_path / "exp")}
 

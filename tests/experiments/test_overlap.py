@@ -2,7 +2,15 @@ import pytest
 
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
-from spkgmm.experiments.overlap import check_apart, repeated_audio
+from spkgmm.experiments import overlap
+
+
+def repeated_audio(data):
+    return overlap.repeated_audio(data, data.tables["utt2audio"])
+
+
+def check_apart(*both):
+    overlap.check_apart(*both, *(each.tables["utt2audio"] for each in both))
 
 
 def files(**digests):

@@ -14,7 +14,7 @@ def plan_of(tmp_path, text, **options):
 def test_full_adds_rotations_systems_and_mixture_counts():
     plan = read_plan(full=True)
     assert {protocol.rotations for protocol in plan.protocols.values()} == {4}
-    assert plan.experiments["mismatch"].systems[-3:] == ("default", "isv", "ivector")
+    assert plan.experiments["mismatch"].systems[-3:] == ("supervector", "isv", "ivector")
     assert sorted(plan.experiments["basque-table4"].components) == [2, 4, 8, 16, 32, 64]
 
 
@@ -30,14 +30,14 @@ def test_a_file_picks_adjusts_and_defines_systems(tmp_path):
         components = 8
     """
     plan = plan_of(tmp_path, text.replace("\n", "\r\n"))
-    assert list(plan.wanted) == ["mismatch"]
+    assert list(plan.experiments) == ["mismatch"]
     assert plan.systems["mfcc-gmm"].back_ends[0].em.covariance == "full"
     assert plan.systems["small"].components == 8 and plan.systems["small"].needs_background
 
 
 def test_only_reaches_an_experiment_that_the_file_leaves_out(tmp_path):
     plan = plan_of(tmp_path, 'run = ["mismatch"]', only=("basque-table2",))
-    assert list(plan.wanted) == ["basque-table2"]
+    assert list(plan.experiments) == ["basque-table2"]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,9 @@ def test_a_faulty_file_is_named_with_the_remedy(tmp_path, text, message):
 
 @pytest.mark.parametrize("path", [BUILT_IN, *sorted(ROOT.glob("egs/*/conf/experiments.toml"))])
 def test_shipped_files_compare_the_default_with_the_papers_systems(path):
-    assert {"default", "mfcc-gmm", "prosody-gmm"} <= {*read_plan(path).wanted["mismatch"].systems}
+    assert {"default", "mfcc-gmm", "prosody-gmm"} <= {
+        *read_plan(path).experiments["mismatch"].systems
+    }
 
 
 def test_the_docs_and_the_published_figures_name_real_experiments():

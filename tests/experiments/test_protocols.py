@@ -3,12 +3,11 @@ from experiments.toy import labelled
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from spkgmm.datadir.directory import DataDir
 from spkgmm.experiments import folds
 from spkgmm.experiments.corpus import Corpus, Unavailable, Utterance, group, speech
 from spkgmm.experiments.designs import DESIGNS
-from spkgmm.experiments.parts import divide
 from spkgmm.experiments.plan import ProtocolPlan
+from spkgmm.experiments.splits import divide
 
 
 def build(corpus, design="languages", separate=None, **settings):
@@ -33,7 +32,9 @@ def ragged_corpora(draw):
     sessions = draw(st.sampled_from(["0", "01", "012", "012345"]))
     label = st.tuples(*map(st.sampled_from, ["pqrst", "ab", sessions, "xy"]), st.integers(1, 500))
     labels = draw(st.lists(label, min_size=40, max_size=120))
-    return Corpus([Utterance(f"u{n}", *each[:4], False, each[4]) for n, each in enumerate(labels)])
+    return Corpus(
+        [Utterance(n, f"u{n}", *each[:4], False, each[4]) for n, each in enumerate(labels)]
+    )
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -54,10 +55,9 @@ def test_any_corpus_gives_a_sound_protocol(design, corpus):
                 assert test.session not in {each.session for each in model.utterances}
     tested = {(model.rotation, test.id) for model, test in pairs(protocol.test)}
     assert not tested & {(model.rotation, test.id) for model, test in pairs(protocol.development)}
-    speaker_of = {each.id: each.speaker for each in corpus.utterances}
     for fold in protocol.folds:
         scored = {each.speaker for b in fold.blocks for each in [*b.enrolments, *b.tests]}
-        assert not scored & {speaker_of[utt] for utt in fold.background}
+        assert not scored & {each.speaker for each in fold.background}
 
 
 def test_sessions_rotate_through_every_role():
@@ -80,14 +80,14 @@ def test_sessions_rotate_through_every_role():
 def test_sessions_in_one_language_each_still_give_every_part_both():
     corpus = labelled()
     renamed = [each._replace(session=each.language + each.session) for each in corpus.utterances]
-    for part in divide(renamed).parts:
+    for part in divide(renamed).subsets:
         assert len({(each.speaker, each.language) for each in part}) == 12
 
 
 def test_sessions_are_ordered_by_their_numbers():
     names = {"n0": "day2", "n1": "day9", "n2": "day10", "n3": "day11"}
     renamed = [each._replace(session=names[each.session]) for each in labelled().utterances]
-    assert [part[0].session for part in divide(renamed).parts] == list(names.values())
+    assert [part[0].session for part in divide(renamed).subsets] == list(names.values())
 
 
 def test_without_sessions_the_split_is_disjoint_and_says_so():
@@ -184,6 +184,6 @@ def test_a_protocol_says_what_it_lacks(corpus, design, reason):
 
 
 def test_a_detector_needs_the_languages_in_a_separate_background():
-    background = DataDir({"utt2spk": {"u": "z"}, "utt2lang": {"u": "a"}})
+    background = labelled(languages="a")
     with pytest.raises(Unavailable, match="`utt2lang` lacks b"):
         build(labelled(), "bilingual", background, background=True)

@@ -16,8 +16,8 @@ def labelled(speakers=6, languages="ab", sessions=4, words=4, takes=1, frames=10
     grid = product(range(speakers), languages, range(sessions), range(words), range(takes))
     return Corpus(
         [
-            Utterance(f"s{s}-{x}-{n}-{w}-{t}", f"s{s}", x, f"n{n}", f"{x}{w}", True, frames)
-            for s, x, n, w, t in grid
+            Utterance(rank, f"s{s}-{x}-{n}-{w}-{t}", f"s{s}", x, f"n{n}", f"{x}{w}", True, frames)
+            for rank, (s, x, n, w, t) in enumerate(grid)
         ]
     )
 

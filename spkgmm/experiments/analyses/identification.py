@@ -1,7 +1,6 @@
 """The Basque/Spanish study's Tables 2 to 4: identification by language pair and mixture count."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -52,12 +51,13 @@ def _kind(enrolment: Enrolment) -> str:
 
 
 def _at_chosen_counts(tests: Mapping[int, Scored], choices: Mapping[str, int]) -> Scored:
-    whole = tests[max(tests)]
-    scores = np.full(len(whole.scores), np.nan)
-    for kind, trials in whole.by_model(_kind):
-        if kind in choices:
-            scores[trials.chosen] = tests[choices[kind]].scores[trials.chosen]
-    return replace(whole, scores=scores).where(~np.isnan(scores))
+    labels = tests[max(tests)].labels
+    scores = np.full(len(labels.listed.trials), np.nan)
+    for count, scored in tests.items():
+        for kind, trials in scored.by_model(_kind):
+            if choices.get(kind) == count:
+                scores[trials.chosen] = trials.scores
+    return Scored.of(labels.listed, scores, labels.speakers)
 
 
 def _pair_rows(row: Row, scored: Scored, conditions: Collection[str]) -> Iterator[Row]:

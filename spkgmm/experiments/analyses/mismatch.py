@@ -1,6 +1,6 @@
 """What a change of language costs one system: four cells, the language matrix, and curves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -22,12 +22,30 @@ def analyse(system: str, scored: Scored, *, calibrated: bool) -> Findings:
         rows += row.but(condition="pooled").showing("cllr", scored.measure(metrics.cllr))
         rows += row.but(condition="pooled").showing("min_cllr", scored.measure(metrics.min_cllr))
     for name, cell in scored.cells().items():
+        labels = row.but(condition=name)
         for metric, cost in costs.items():
-            rows += row.but(condition=name).showing(metric, cell.measure(cost))
+            rows += labels.showing(metric, cell.measure(cost))
         if name in ("matched", "cross"):
-            rows += _speaker_rows(row.but(condition=name), cell)
+            rows += _speaker_rows(labels, cell)
             curves.append(_det_curve(system, name, cell))
+            if len(splits := list(_split_rows(labels, cell))) > 1:
+                rows += splits
     return Findings(tuple(rows), tuple(curves))
+
+
+def differences(by_system: Mapping[str, Scored], reference: str) -> Findings:
+    """Each system's EER less the reference's, paired, on the trials that both scored."""
+    if reference not in by_system:
+        return Findings()
+    rows, base = [], by_system[reference]
+    for system, scored in by_system.items():
+        ours = scored.where(np.isin(scored.chosen, base.chosen)).cells()
+        theirs = base.where(np.isin(base.chosen, scored.chosen)).cells()
+        for name in ("matched", "cross"):
+            if system != reference and name in ours:
+                difference = gap(ours[name].eer(), theirs[name].eer())
+                rows += Row(system, condition=name).showing("eer_difference", difference)
+    return Findings(tuple(rows), reference=reference)
 
 
 def cell_rows(row: Row, scored: Scored) -> Iterator[Row]:
@@ -56,6 +74,19 @@ def _pair_rows(row: Row, scored: Scored) -> Iterator[Row]:
 def _speaker_rows(row: Row, cell: Scored) -> Iterator[Row]:
     for speaker, claims in cell.by_model(lambda each: each.speaker):
         yield from row.but(speaker=speaker).showing("eer", claims.measure(metrics.equal_error_rate))
+
+
+def _split_rows(row: Row, cell: Scored) -> Iterator[Row]:
+    for split, trials in cell.by_model(lambda each: str(each.rotation)):
+        yield from row.but(split=split).showing("eer", trials.measure(metrics.equal_error_rate))
+
+
+def _calibration_curves(system: str, scored: Scored) -> list[Curve]:
+    log_odds, actual, minimum = (tuple(each.tolist()) for each in metrics.dcf_curves(*scored.sides))
+    return [
+        Curve("calibration", system, "pooled", log_odds, actual),
+        Curve("calibration-min", system, "pooled", log_odds, minimum),
+    ]
 
 
 def _det_curve(system: str, condition: str, cell: Scored) -> Curve:

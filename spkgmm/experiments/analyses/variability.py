@@ -4,8 +4,10 @@ Every mixture is fitted to one session, so that all three divergences carry the 
 noise. Each is the mean of its two directions.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from statistics import fmean, median
@@ -14,12 +16,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spkgmm import parallel
-from spkgmm.evaluation.bootstrap import Estimate
+from spkgmm.evaluation.jackknife import Estimate
 from spkgmm.experiments.corpus import Corpus, group, named
 from spkgmm.experiments.folds import pools
-from spkgmm.experiments.parts import by_session
 from spkgmm.experiments.results import Findings, Row
 from spkgmm.experiments.scored import Speakers
+from spkgmm.experiments.splits import by_session
 from spkgmm.frames.frame_store import FrameStore
 from spkgmm.models.divergence import symmetric_divergences
 from spkgmm.models.em import EmOptions, fit_gmm
@@ -46,7 +48,7 @@ def analyse(corpus: Corpus, stores: Mapping[str, FrameStore], speakers: Speakers
         for key, utterances in sorted(group(session, lambda u: (u.speaker, u.language)).items())
     }
     amounts = {
-        talk: min(sum(store.frame_counts[utt] for utt in utts) for store in stores.values())
+        talk: min(sum(store.frame_counts.get(utt, 0) for utt in utts) for store in stores.values())
         for talk, utts in spoken.items()
     }
     talks = {talk: utts for talk, utts in spoken.items() if amounts[talk] >= _LEAST_FRAMES}
@@ -57,6 +59,11 @@ def analyse(corpus: Corpus, stores: Mapping[str, FrameStore], speakers: Speakers
     notes = [
         f"Monte Carlo divergences between {COMPONENTS}-component GMMs, each fitted to one speaker, "
         f"language and session (median {median(amounts.values()):.0f} frames)."
+    ]
+    notes += [
+        f"{name} lost {len(store.skipped):,} utterance(s), in which it finds no frames."
+        for name, store in stores.items()
+        if store.skipped
     ]
     if not sessions:
         notes.append("Session rows need the label `utt2session`, with several sessions a speaker.")
@@ -85,7 +92,7 @@ def _measure(
     pairs: list[tuple[Measure, Talk, Talk]],
     speakers: Speakers,
 ) -> dict[Measure, Estimate]:
-    tasks = [store.subset(utts) for utts in talks.values()]
+    tasks = [store.subset(filter(store.frame_counts.get, utts)) for utts in talks.values()]
     mixtures = list(parallel.run(_fit, tasks, "fitting"))
     number = {talk: index for index, talk in enumerate(talks)}
     numbered = [(number[first], number[second]) for _, first, second in pairs]
@@ -94,15 +101,18 @@ def _measure(
     for (measure, *both), divergence in zip(pairs, divergences, strict=True):
         for talk in both:
             found[measure][talk.speaker].append(divergence)
-    means = {k: speakers.mean({name: fmean(own[name]) for name in own}) for k, own in found.items()}
+    means = {
+        k: speakers.mean({name: fmean(own[name]) for name in own}, math.inf)
+        for k, own in found.items()
+    }
     for measure, mean in means.items():
         if measure[0] == "speaker":  # a speaker is on both sides of pairs, so moves the mean twice
-            means[measure] = Estimate(mean.value, 2 * mean.resampled - mean.value)
+            means[measure] = replace(mean, resampled=2 * mean.resampled - mean.value)
     return means | _ratios(means)
 
 
 def _fit(store: FrameStore) -> Gmm:
-    frames = np.concatenate(list(store.stream(store.pieces, 0)))
+    frames = np.concatenate(list(store.stream(store.segments, 0)))
     return fit_gmm(frames, EmOptions(COMPONENTS, tolerance=1e-2))
 
 
@@ -117,7 +127,9 @@ def _ratios(means: Mapping[Measure, Estimate]) -> dict[Measure, Estimate]:
 
 
 def _ratio(first: Estimate, second: Estimate) -> Estimate:
-    return Estimate(first.value / second.value, first.resampled / second.resampled)
+    return replace(
+        first, value=first.value / second.value, resampled=first.resampled / second.resampled
+    )
 
 
 def _rows(figures: Mapping[str, Mapping[Measure, Estimate]]) -> Iterator[Row]:
@@ -129,5 +141,7 @@ def _rows(figures: Mapping[str, Mapping[Measure, Estimate]]) -> Iterator[Row]:
             yield from row.showing("ratio" if "/" in condition else "divergence", figure)
             if measures is not baseline:
                 ratio = _ratio(figure, baseline[condition, language])
-                gain = Estimate(100 * (ratio.value - 1), 100 * (ratio.resampled - 1))
+                gain = Estimate(
+                    100 * (ratio.value - 1), 100 * (ratio.resampled - 1), speakers=ratio.speakers
+                )
                 yield from row.showing("gain", gain)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 
 from spkgmm.evaluation import metrics
-from spkgmm.evaluation.bootstrap import Estimate
+from spkgmm.evaluation.jackknife import Estimate
 from spkgmm.experiments.analyses.mismatch import cell_rows
 from spkgmm.experiments.corpus import group
 from spkgmm.experiments.results import Findings, Row

@@ -1,6 +1,6 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034  # parse_options.sh and jobs.sh read some variables
 # The stages of every recipe. A run.sh sets RECIPE_DIR and LANGUAGE_PAIR, then sources this file.
-# Lower-case variables are options. Each command skips work that is finished and still current.
+# Lower-case variables are options. Each step skips work that is finished and still current.
 
 CORPORA=
 for SCRIPT in "$RECIPE_DIR"/local/prepare_*.sh; do
@@ -16,10 +16,10 @@ work_dir=
 background=
 nj=
 full=false
+common_trials=false
 skip_bad=false
 allow_commands=false
 
-# shellcheck disable=SC2034  # parse_options.sh reads it
 help_message="Usage: $0 [options]
 
   --stage N          the first stage to run (default: $stage)
@@ -31,21 +31,22 @@ help_message="Usage: $0 [options]
   --background DATA  a data directory of background speakers (default: the corpus's own)
   --nj N             parallel jobs (default: all cores)
   --full             run every experiment's full sweep
+  --common-trials    measure only the trials that every system scored
   --skip-bad         go on without unusable recordings, and list them
   --allow-commands   trust the shell commands in the corpus's own Lhotse manifests
 
 Stages:
   0  get the corpus      WORK_DIR/corpus
   1  Lhotse manifests    WORK_DIR/manifests
-  2  data directories    WORK_DIR/data
-  3  features
-  4  trials
-  5  training
-  6  scoring
-  7  evaluation
+  2  data directories    WORK_DIR/data/all
+  3  features            stored in the data directories
+  4  trials              WORK_DIR/data/FOLD/{background,enroll,test,trials}
+  5  training            WORK_DIR/exp/SYSTEM/FOLD/{system,models}
+  6  scoring             WORK_DIR/exp/SYSTEM/FOLD/scores
+  7  evaluation          WORK_DIR/exp/SYSTEM/FOLD/log/evaluate.log
   8  report              WORK_DIR/exp/results.csv and WORK_DIR/exp/report.html
 
-Each stage keeps a log in WORK_DIR/log."
+WORK_DIR/log has each stage's commands, any of which you can copy and run alone."
 
 fail() {
   echo "$0: $*" >&2
@@ -83,13 +84,6 @@ choose_corpus() {
     fail "there is no local/prepare_$corpus.sh; give --corpus one of: $CORPORA"
 }
 
-# Shows a command's two streams as they come, and adds both to the stage's log.
-logged() {
-  echo "# $(date):$(printf ' %q' "$@")" >>"$LOG"
-  { "$@" 2>&1 >&3 | tee -a "$LOG" >&2; } 3>&1 | tee -a "$LOG" ||
-    fail "stage $STAGE failed; its log is $LOG"
-}
-
 needs() {
   [[ -e $1 ]] || fail "stage $STAGE needs $1; run stage $((STAGE - 1)) first${2-}"
 }
@@ -98,9 +92,9 @@ get_corpus() {
   if [[ -n $corpus_dir ]]; then
     logged echo "The corpus is in $corpus_dir."
   elif [[ $corpus == synthetic ]]; then
-    logged spkgmm get-corpus ${nj:+--nj "$nj"} "${LANGUAGE_PAIR:?}" "$CORPUS"
+    logged "$STEPS/get_corpus.py" ${nj:+--nj "$nj"} "${LANGUAGE_PAIR:?}" "$CORPUS"
   else
-    logged spkgmm get-corpus ${corpus_url:+--url "$corpus_url"} "$corpus" "$CORPUS"
+    logged "$STEPS/get_corpus.py" ${corpus_url:+--url "$corpus_url"} "$corpus" "$CORPUS"
   fi
 }
 
@@ -120,25 +114,73 @@ make_manifests() {
 
 make_data() {
   needs "$work_dir/manifests/all"
-  logged spkgmm import-lhotse "$work_dir/manifests/all" "$work_dir/data/all" "${PREP[@]}"
+  logged "$STEPS/import_lhotse.py" "$work_dir/manifests/all" "$DATA/all" "${PREP[@]}"
   if [[ -d $work_dir/manifests/background ]]; then
-    logged spkgmm import-lhotse "$work_dir/manifests/background" "$work_dir/data/background"
-  elif [[ -f $work_dir/data/background/synthetic ]]; then
-    rm -rf -- "$work_dir/data/background" # from an earlier run on the synthetic corpus
+    logged "$STEPS/import_lhotse.py" "$work_dir/manifests/background" "$DATA/background"
+  elif [[ -f $DATA/background/synthetic ]]; then
+    rm -rf -- "$DATA/background" # from an earlier run on the synthetic corpus
   fi
 }
 
+# Writes the lists that the stages below read, and loops over the papers' sweeps in one process.
 experiment() {
-  local command=(spkgmm experiment "$1") config=$RECIPE_DIR/conf/experiments.toml
-  [[ -f $work_dir/data/all/utt2spk ]] ||
-    fail "stage $STAGE needs $work_dir/data/all; run stages 0 to $((STAGE - 1)) first"
-  if [[ -z $background && -d $work_dir/data/background ]]; then
-    background=$work_dir/data/background
+  local options=(--rest --lists "$DATA" --name "$corpus") config=$RECIPE_DIR/conf/experiments.toml
+  [[ -f $DATA/all/utt2spk ]] || fail "stage $STAGE needs $DATA/all; run stages 0 to $((STAGE - 1)) first"
+  if [[ -z $background && -d $DATA/background ]]; then background=$DATA/background; fi
+  if [[ -f $config ]]; then options+=(--config "$config"); fi
+  if $full; then options+=(--full); fi
+  if $common_trials; then options+=(--common-trials); fi
+  logged "$STEPS/experiment.py" "$1" "${options[@]}" ${background:+--background "$background"} \
+    "${SHARED[@]}" "$DATA/all" "$EXP"
+}
+
+make_features() {
+  experiment systems
+  store_features "$DATA/all" "$EXP/conf/features.all"
+  store_features "$background" "$EXP/conf/features.background"
+  experiment features
+}
+
+store_features() {
+  local systems
+  mapfile -t systems <"$2"
+  if [[ -w $1 && -f $1/wav.scp && -s $2 ]]; then
+    logged "$STEPS/make_features.py" "${systems[@]/#/--system=}" "${SHARED[@]}" "$1"
   fi
-  if [[ -f $config ]]; then command+=(--config "$config"); fi
-  if $full; then command+=(--full); fi
-  logged "${command[@]}" ${background:+--background "$background"} "${SHARED[@]}" \
-    "$work_dir/data/all" "$work_dir/exp"
+}
+
+# each_job calls the next four for every system and fold of the main comparison. With --skip-bad
+# a system goes on without an utterance that it cannot use, and the report counts that loss.
+train() {
+  job "$STEPS/train.py" --skip-bad --system "$EXP/conf/$SYSTEM.toml" "$LISTS/background" "$OUT/system"
+}
+
+enroll() {
+  job "$STEPS/enroll.py" --skip-bad --replace "$OUT/system" "$LISTS/enroll" "$OUT/models"
+}
+
+score() {
+  job "$STEPS/score.py" --skip-bad "$OUT/system" "$OUT/models" "$LISTS/test" "$LISTS/trials" "$OUT/scores"
+}
+
+evaluate() {
+  job "$STEPS/evaluate.py" --skip-missing "$LISTS/trials" "$OUT/scores"
+}
+
+train_and_enroll() {
+  each_job train
+  each_job enroll
+  experiment train
+}
+
+score_trials() {
+  each_job score
+  experiment score
+}
+
+evaluate_scores() {
+  experiment evaluate
+  each_job evaluate
 }
 
 run_stage() {
@@ -159,6 +201,7 @@ check_options "$@"
 choose_corpus
 work_dir=$(absolute "${work_dir:-$RECIPE_DIR/work/$corpus}")
 CORPUS=${corpus_dir:-$work_dir/corpus/$corpus}
+STEPS=$RECIPE_DIR/steps DATA=$work_dir/data EXP=$work_dir/exp
 SHARED=(${nj:+--nj "$nj"})
 if $skip_bad; then SHARED+=(--skip-bad); fi
 PREP=("${SHARED[@]}")
@@ -170,13 +213,15 @@ if [[ -f $RECIPE_DIR/utils/setup.sh ]]; then "$RECIPE_DIR/utils/setup.sh"; fi
 # shellcheck source=/dev/null
 . "$RECIPE_DIR/cmd.sh"
 command -v spkgmm >/dev/null || fail "spkgmm is not on the PATH; correct $RECIPE_DIR/path.sh"
+# shellcheck source=/dev/null
+. "$RECIPE_DIR/local/jobs.sh"
 
 run_stage 0 corpus get_corpus
 run_stage 1 manifests make_manifests
 run_stage 2 data make_data
-run_stage 3 features experiment features
+run_stage 3 features make_features
 run_stage 4 trials experiment trials
-run_stage 5 training experiment train
-run_stage 6 scoring experiment score
-run_stage 7 evaluation experiment evaluate
+run_stage 5 training train_and_enroll
+run_stage 6 scoring score_trials
+run_stage 7 evaluation evaluate_scores
 run_stage 8 report experiment report

@@ -7,4 +7,4 @@ set -eo pipefail
 
 # In place of --pattern you can give `--metadata "$1/metadata.csv"`, or `--manifests` for Lhotse's.
 # For stereo, add `--channel 0`. See `spkgmm make-manifests --help`.
-spkgmm make-manifests --pattern '{speaker}/{language}/{session}/{utt}.wav' "$@"
+exec spkgmm make-manifests --pattern '{speaker}/{language}/{session}/{utt}.wav' "$@"

@@ -1,0 +1,1 @@
+../spkgmm/recipe/local/jobs.sh

@@ -1,0 +1,1 @@
+../spkgmm/recipe/steps/get_corpus.py

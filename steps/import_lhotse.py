@@ -1,0 +1,1 @@
+../spkgmm/recipe/steps/import_lhotse.py
