@@ -9,23 +9,23 @@ import numpy as np
 from spkgmm.arrays import Floats, Ints
 from spkgmm.models.projections import unit_length
 
-MAX_CLUSTERS = 40  # to start from, unless more speakers are asked for
-
+_MAX_CLUSTERS = 40  # to start from, unless more speakers are asked for
 _LINKED_WINDOWS = 1500
 _WINDOWS_PER_CLUSTER = 6
 _MIN_WINDOWS = 4
 _CHANCE = 3.0  # over its size: how far chance alone sets a cluster apart
 _MAX_SIZE = 40  # more windows prove no more, as one speaker's moods differ too
 _APART = 0.55
+_GMM_SCALE = 0.45
 
 
-def cluster(embeddings: Floats, speakers: int | None = None) -> Ints:
+def cluster(embeddings: Floats, speakers: int | None, *, by_network: bool) -> Ints:
     """A cluster (N,) for each unit vector (N, D). Only neighbouring windows may overlap."""
     fewest = speakers or 1
-    count = max(fewest + 1, min(MAX_CLUSTERS, len(embeddings) // _WINDOWS_PER_CLUSTER))
+    count = max(fewest + 1, min(_MAX_CLUSTERS, len(embeddings) // _WINDOWS_PER_CLUSTER))
     labels = _settled(embeddings, _first_clusters(embeddings, count), fewest)
     while labels.max() >= fewest:
-        separations = _separations(embeddings, labels)
+        separations = _separations(embeddings, labels, by_network)
         if speakers is None and separations.min() > _APART:
             break
         kept, merged = np.unravel_index(separations.argmin(), separations.shape)
@@ -63,7 +63,7 @@ def _settled(embeddings: Floats, labels: Ints, fewest: int) -> Ints:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def _separations(embeddings: Floats, labels: Ints) -> Floats:
+def _separations(embeddings: Floats, labels: Ints, by_network: bool) -> Floats:
     """(K, K): by how much windows of two clusters differ more than windows of one."""
     sums, sizes = _sums(embeddings, labels), np.bincount(labels)
     cosines = sums @ sums.T - np.diag(sizes)
@@ -74,7 +74,9 @@ def _separations(embeddings: Floats, labels: Ints) -> Floats:
     distances = 1 - cosines / np.maximum(pairs, 1)
     within = np.maximum(np.add.outer(np.diag(distances), np.diag(distances)) / 2, 0.1)
     chance = _CHANCE / np.minimum(sizes, _MAX_SIZE)
-    separations = (distances - within) / within**2 - np.add.outer(chance, chance)
+    # A GMM's vectors of so little speech are mostly noise, so only the rest can differ.
+    scale = within**2 if by_network else _GMM_SCALE * np.maximum(1 - within, 0.01)
+    separations = (distances - within) / scale - np.add.outer(chance, chance)
     np.fill_diagonal(separations, np.inf)
     return separations
 

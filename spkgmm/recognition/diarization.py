@@ -63,7 +63,9 @@ def _find_turns(system: System, speech: Speech, speakers: int | None) -> list[Sp
     if not embedded:
         return []
     embeddings = np.stack(list(embedded.values()))
-    cosines = centroids(embeddings, cluster(embeddings, speakers)) @ embeddings.T
+    by_network = any(each.network for each in system.config.front_ends)
+    clusters = cluster(embeddings, speakers, by_network=by_network)
+    cosines = centroids(embeddings, clusters) @ embeddings.T
     frames = np.arange(len(speech))
     labels = np.argmax([np.interp(frames, list(embedded), each) for each in cosines], axis=0)
     labels = _with_exact_changes(speech, labels)
