@@ -14,9 +14,10 @@ _LINKED_WINDOWS = 1500
 _WINDOWS_PER_CLUSTER = 6
 _MIN_WINDOWS = 4
 _CHANCE = 3.0  # over its size: how far chance alone sets a cluster apart
+_MANY_WINDOWS = 200  # fewer give chance less to choose from
 _MAX_SIZE = 40  # more windows prove no more, as one speaker's moods differ too
-_APART = 0.55
-_GMM_SCALE = 0.45
+_APART = 0.64
+_GMM_SCALE = 0.52
 
 
 def cluster(embeddings: Floats, speakers: int | None, *, by_network: bool) -> Ints:
@@ -73,7 +74,7 @@ def _separations(embeddings: Floats, labels: Ints, by_network: bool) -> Floats:
         np.subtract.at(pairs, neighbours, 1)
     distances = 1 - cosines / np.maximum(pairs, 1)
     within = np.maximum(np.add.outer(np.diag(distances), np.diag(distances)) / 2, 0.1)
-    chance = _CHANCE / np.minimum(sizes, _MAX_SIZE)
+    chance = _CHANCE * np.sqrt(min(len(labels) / _MANY_WINDOWS, 1)) / np.minimum(sizes, _MAX_SIZE)
     # A GMM's vectors of so little speech are mostly noise, so only the rest can differ.
     scale = within**2 if by_network else _GMM_SCALE * np.maximum(1 - within, 0.01)
     separations = (distances - within) / scale - np.add.outer(chance, chance)

@@ -1,22 +1,29 @@
 """From a recording and a model to an answer."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from spkgmm.errors import SpkgmmError
-from spkgmm.recognition.results import Candidate, Identification, Verification
+from spkgmm.recognition.results import Answer, Candidate, Identification, Verification
+from spkgmm.recognition.second_voice import Split
 from spkgmm.recognition.speakers import Everyone
 from spkgmm.systems.analysis import Utterance
 from spkgmm.systems.system import Model, System, stack_models
+
+_SECOND_VOICE = (
+    "{} holds a second voice; give a recording of one person, "
+    "or separate the two with `spkgmm diarize`"
+)
+_UNCALIBRATED = "this system's scores are uncalibrated, so it cannot decide; give a --threshold"
 
 
 class Recording(NamedTuple):
     name: str
     utterance: Utterance
-    second_voice: bool
+    split: Split | None
 
 
 @dataclass(frozen=True)
@@ -45,71 +52,74 @@ class Rule:
         return math.log(rivals * (1 - self.prior) / self.prior)
 
 
-def obstacle(system: System, model: Model, *recordings: Recording) -> str | None:
-    """Why the last recording's score against the model must decide nothing, and the remedy."""
-    for each in recordings:
-        if each.second_voice:
-            return (
-                f"{each.name} holds a second voice; give a recording of one person, "
-                "or separate the two with `spkgmm diarize`"
-            )
-    return None  # TRANSITION
-
-
-def background_warnings(system: System, digests: dict[str, int]) -> tuple[str, ...]:
-    return tuple(
-        f"{name} was in the system's background, which flatters its scores"
-        for name, digest in digests.items()
-        if system.was_trained_on([digest])[0]
-    )
-
-
 def verification(
-    system: System, speaker: str, model: Model, threshold: float | None, *recordings: Recording
+    system: System, speaker: str, model: Model, test: Recording, threshold: float | None
 ) -> Verification:
-    """The claim that the last recording is the speaker's. Any before it made the model."""
-    test = recordings[-1]
-    score = float(system.score(stack_models([model]), [test.utterance])[0, 0])
-    reason = obstacle(system, model, *recordings)
-    if threshold is None:
-        reason = "this system's scores are uncalibrated, so it cannot decide; give a --threshold"
-    accepted = threshold is not None and not reason and score > threshold
-    return Verification(
-        audio=test.name,
-        speaker=speaker,
-        decision="undecided" if reason else "accept" if accepted else "reject",
-        accepted=accepted,
-        score=score,
-        threshold=threshold,
-        calibrated=system.calibrated,
-        speech_seconds=test.utterance.speech_seconds,
-        reason=reason,
-        second_voice=any(each.second_voice for each in recordings),
-        warnings=background_warnings(
-            system, {each.name: each.utterance.digest for each in recordings}
-        ),
-    )
+    return _decided(_answer(system, model, test, threshold), speaker)
+
+
+def comparison(
+    system: System, first: Recording, second: Recording, threshold: float | None
+) -> Verification:
+    """The one with more speech is the enrolment, so that their order does not matter."""
+    test, known = sorted((first, second), key=_amount)
+    answer = _answer(system, system.enroll([known.utterance]), test, threshold)
+    if known.split and known.split.is_two_voices(system, system.enroll([test.utterance])):
+        answer = replace(answer, second_voice=True, reason=_SECOND_VOICE.format(known.name))
+    warnings = answer.warnings + background(system, known.name, known.utterance)
+    return _decided(replace(answer, audio=second.name, warnings=warnings), first.name)
 
 
 def identification(
-    system: System, everyone: Everyone, threshold: float | None, test: Recording, runners_up: int
+    system: System, everyone: Everyone, test: Recording, threshold: float | None, runners_up: int
 ) -> Identification:
     scores = system.score(everyone.stacked, [test.utterance])[:, 0]
     ranked = np.argsort(-scores, kind="stable")[: 1 + max(runners_up, 0)]
     best, *others = (Candidate(everyone.names[at], float(scores[at])) for at in ranked)
-    reason = obstacle(system, everyone.models[ranked[0]], test)
-    enrolled = not reason and (threshold is None or best.score > threshold)
+    answer = _answer(system, everyone.models[ranked[0]], test, threshold)
+    enrolled = not answer.reason and (threshold is None or answer.score > threshold)
     return Identification(
-        audio=test.name,
+        **vars(answer),
         speaker=best.speaker if enrolled else None,
         enrolled=enrolled,
         closest=best.speaker,
         runners_up=tuple(others),
-        score=best.score,
+    )
+
+
+def background(system: System, name: str, utterance: Utterance) -> tuple[str, ...]:
+    """A warning, if the system was trained on this audio."""
+    warning = f"{name} was in the system's background, which flatters its scores"
+    return (warning,) if system.was_trained_on([utterance.digest])[0] else ()
+
+
+def _answer(system: System, model: Model, test: Recording, threshold: float | None) -> Answer:
+    second_voice = test.split is not None and test.split.is_two_voices(system, model)
+    doubt = None  # TRANSITION
+    return Answer(
+        audio=test.name,
+        score=float(system.score(stack_models([model]), [test.utterance])[0, 0]),
         threshold=threshold,
         calibrated=system.calibrated,
         speech_seconds=test.utterance.speech_seconds,
-        reason=reason,
-        second_voice=test.second_voice,
-        warnings=background_warnings(system, {test.name: test.utterance.digest}),
+        reason=_SECOND_VOICE.format(test.name) if second_voice else doubt,
+        second_voice=second_voice,
+        warnings=background(system, test.name, test.utterance),
     )
+
+
+def _decided(answer: Answer, speaker: str) -> Verification:
+    if answer.threshold is None or answer.reason:
+        answer = replace(answer, reason=answer.reason or _UNCALIBRATED)
+        return Verification(**vars(answer), speaker=speaker, decision="undecided", accepted=False)
+    accepted = answer.score > answer.threshold
+    return Verification(
+        **vars(answer),
+        speaker=speaker,
+        decision="accept" if accepted else "reject",
+        accepted=accepted,
+    )
+
+
+def _amount(recording: Recording) -> tuple[int, int]:
+    return recording.utterance.speech_frames, recording.utterance.digest

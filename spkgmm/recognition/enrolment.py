@@ -6,23 +6,23 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from spkgmm.errors import SpkgmmError, examples
-from spkgmm.recognition.decisions import background_warnings
+from spkgmm.recognition.decisions import background
 from spkgmm.recognition.results import Enrolment
-from spkgmm.recognition.second_voice import Voice, likeness, seconds_of, two_voices
+from spkgmm.recognition.second_voice import Voice, best_split, likeness, seconds_of
 from spkgmm.recognition.speakers import Everyone, Speakers
 from spkgmm.systems.analysis import Analysis, require_speech
 from spkgmm.systems.system import Model, System
 
 Recordings = Mapping[str, Sequence[Voice]]  # the voices in each, the main one first
 
-_MINOR_SHARE = 0.5  # of the main voice's speech
-_CERTAINLY_TWO = -8.0  # log-likelihood ratios
-_MARGIN = 2.0
+_EVEN_SHARE, _EVEN_SECONDS = 0.5, 2.0  # with less, a second voice is not the speaker's
+_MARGIN = 2.0  # of a log-likelihood ratio, before anything is said on it
 _FOLDS = 4
 
 
 def voices_of(system: System, analysis: Analysis) -> list[Voice]:
-    return two_voices(system, analysis) or [[analysis.utterance()]]
+    split = best_split(system, analysis)
+    return list(split) if split and split.is_two_voices(system) else [[analysis.utterance()]]
 
 
 def add_speaker(
@@ -37,7 +37,8 @@ def add_speaker(
             )
         speech, notes = own_speech(system, recordings, earlier)
         warnings = [f"{recording} {note}" for recording, note in notes.items()]
-        warnings += background_warnings(system, {each: speech[each][0].digest for each in speech})
+        for recording, voice in speech.items():
+            warnings += background(system, recording, voice[0])
         everyone = None if speakers.is_empty() else speakers.everyone()
         if system.calibrated:
             warnings += _unlike_the_rest(system, speech, earlier)
@@ -108,5 +109,5 @@ def _like_someone_else(
 
 
 def _is_dialogue(system: System, main: Voice, second: Voice) -> bool:
-    is_even = seconds_of(second) > _MINOR_SHARE * seconds_of(main)
-    return is_even and likeness(system, system.enroll(main), second) < _CERTAINLY_TWO
+    is_even = seconds_of(second) > max(_EVEN_SHARE * seconds_of(main), _EVEN_SECONDS)
+    return is_even and likeness(system, system.enroll(main), second) < -_MARGIN

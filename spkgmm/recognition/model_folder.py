@@ -133,10 +133,11 @@ class ModelFolder(Speakers):
                 f"{self.path} is not a folder of models; `spkgmm speakers add` or `spkgmm enroll` "
                 "makes one, in a new or empty folder"
             )
-        if self._system and (self.path / _MARKER).read_bytes().strip() != self._system.encode():
+        owner = (self.path / _MARKER).read_text(errors="replace").strip()
+        if self._system not in (None, owner):
             raise SpkgmmError(
-                f"the models in {self.path} belong to another system; use that system, or enrol "
-                "with this one into a new folder"
+                f"the models in {self.path} belong to another system; use that one (if SYSTEM was "
+                f"retrained, it is SYSTEM/earlier/{owner}), or enrol into a new folder"
             )
 
 

@@ -14,7 +14,7 @@ from spkgmm.recognition import decisions, diarization, enrolment
 from spkgmm.recognition.decisions import Recording, Rule
 from spkgmm.recognition.model_folder import ModelFolder
 from spkgmm.recognition.results import Enrolment, Identification, Speaker, Turn, Verification
-from spkgmm.recognition.second_voice import two_voices
+from spkgmm.recognition.second_voice import best_split
 from spkgmm.recognition.speakers import Everyone, Speakers
 from spkgmm.recognition.speech import Speech
 from spkgmm.systems.analysis import Analysis, require_speech
@@ -59,14 +59,10 @@ class Recogniser:
         channel: Channel | None = None,
         pcm_rate: int | None = None,
     ) -> Verification:
-        """Decide whether one person speaks in both. The one with more speech is the enrolment."""
+        """Decide whether one person speaks in both. The options are as in `verify`."""
         threshold = Rule(prior, threshold, far).threshold_of(self._system)
-        both = [self._recording(audio, channel, pcm_rate) for audio in (first, second)]
-        test, known = sorted(
-            both, key=lambda each: (each.utterance.speech_frames, each.utterance.digest)
-        )
-        model = self._system.enroll([known.utterance])
-        return decisions.verification(self._system, known.name, model, threshold, known, test)
+        one, other = (self._recording(audio, channel, pcm_rate) for audio in (first, second))
+        return decisions.comparison(self._system, one, other, threshold)
 
     def enroll(
         self,
@@ -113,7 +109,7 @@ class Recogniser:
         threshold = Rule(prior, threshold, far).threshold_of(self._system)
         model = self._speakers.read([speaker])[speaker]
         test = self._recording(audio, channel, pcm_rate)
-        return decisions.verification(self._system, speaker, model, threshold, test)
+        return decisions.verification(self._system, speaker, model, test, threshold)
 
     def identify(
         self,
@@ -133,7 +129,7 @@ class Recogniser:
         everyone = self.load_everyone()
         threshold = Rule(prior, threshold, far).threshold_of(self._system, len(everyone.names))
         test = self._recording(audio, channel, pcm_rate)
-        return decisions.identification(self._system, everyone, threshold, test, runners_up)
+        return decisions.identification(self._system, everyone, test, threshold, runners_up)
 
     def diarize(
         self,
@@ -168,8 +164,9 @@ class Recogniser:
         self, audio: AudioSource, channel: Channel | None, pcm_rate: int | None
     ) -> Recording:
         with self._analysed(audio, channel, pcm_rate) as analysis:
-            has_two = bool(two_voices(self._system, analysis))
-            return Recording(name_of(audio), analysis.utterance(), has_two)
+            return Recording(
+                name_of(audio), analysis.utterance(), best_split(self._system, analysis)
+            )
 
     @contextmanager
     def _analysed(

@@ -6,6 +6,7 @@ system scores one group against the other as it would score a claim.
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,27 +21,40 @@ _DIMS = 12
 _STEP, _MIN_FRAMES, _MAX_FRAMES = 10, 80, 600  # of a cut, a segment, and the search for a cut
 _SLIGHT_CHANGE = 1.15  # nats a frame; one voice seldom shows more, and two seldom less
 _MIN_SHARE = 0.1
-_TWO_VOICES = -4.0  # a log-likelihood ratio
+_TWO_VOICES = -4.0  # the log-likelihood ratio that one second must fall below; more needs less
 
 
-def two_voices(system: System, analysis: Analysis) -> list[Voice]:
-    """The segments of each voice, the main one first; or none, if one person speaks."""
+class Split(NamedTuple):
+    """A recording's segments in the two groups that are most likely to be two people."""
+
+    main: Voice
+    second: Voice
+
+    def is_two_voices(self, system: System, claimed: Model | None = None) -> bool:
+        """A `claimed` speaker who matches one group adds their word on the other."""
+        evidence = likeness(system, system.enroll(self.main), self.second)
+        if claimed:
+            worse, better = sorted(likeness(system, claimed, voice) for voice in self)
+            evidence += worse * (better > 0)
+        return bool(evidence < _TWO_VOICES / seconds_of(self.second) ** 1.5)
+
+
+def best_split(system: System, analysis: Analysis) -> Split | None:
+    """None where the system cannot judge, or the recording gives no cause to."""
     if system.config.tables or not (system.calibrated and system.scores_vectors):
-        return []
+        return None
     speech = Speech(analysis)
     if len(speech) < 2 * _MIN_FRAMES:
-        return []
+        return None
     cuts, change = _cuts(speech.cepstra[:, :_DIMS])
     is_costly = any(each.network for each in system.config.front_ends)
     if is_costly and len(speech) <= _MAX_FRAMES and change < _SLIGHT_CHANGE:
-        return []
+        return None
     segments = [each for span in pairwise(cuts) if (each := speech.utterance(*span))]
     if len(segments) < 2:
-        return []
-    main, second = _two_groups(system, segments)
-    if seconds_of(second) < _MIN_SHARE * seconds_of(segments):
-        return []
-    return [main, second] if likeness(system, system.enroll(main), second) < _TWO_VOICES else []
+        return None
+    split = Split(*_two_groups(system, segments))
+    return split if seconds_of(split.second) > _MIN_SHARE * seconds_of(segments) else None
 
 
 def likeness(system: System, model: Model, voice: Voice) -> float:

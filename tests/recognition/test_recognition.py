@@ -1,11 +1,12 @@
 import json
 import math
 import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import soundfile
-from support import refused
+from support import refused, run
 from support import spkgmm as command
 from voices import RATE, scores_in, speak, write_data
 
@@ -15,15 +16,6 @@ import spkgmm
 @pytest.fixture(scope="module")
 def recogniser(default):
     return spkgmm.Recogniser(default.system, default.models)
-
-
-@pytest.fixture
-def clip(tmp_path):
-    def write(samples, name="clip.wav"):
-        soundfile.write(tmp_path / name, samples, RATE)
-        return tmp_path / name
-
-    return write
 
 
 def test_verify_gives_the_score_that_score_gives(default, toy):
@@ -91,3 +83,54 @@ def test_identify_names_every_bad_file(default, clip):
     message = refused("identify", default.system, default.models, "gone.wav", clip(np.zeros(RATE)))
     assert "gone.wav" in message
     assert "clip.wav" in message
+
+
+def test_runners_up_are_the_next_best_by_verify(recogniser, default, clip):
+    audio = clip(speak(3, take=9))
+    scores = {f"s0{n}": recogniser.verify(f"s0{n}", audio).score for n in range(5)}
+    ranked = sorted(scores, key=scores.get, reverse=True)
+    answer = recogniser.identify(audio, runners_up=9)
+    assert [answer.closest, *(each.speaker for each in answer.runners_up)] == ranked
+    assert answer.runners_up[0].score == pytest.approx(scores[ranked[1]], abs=1e-3)
+    lines = command("identify", "--runners-up", 2, default.system, default.models, audio)
+    assert [line.split("\t")[1] for line in lines.splitlines()] == ranked[:3]
+
+
+def test_compare_is_symmetric_and_answers_as_verify_does(recogniser, default, clip):
+    long, short = clip(speak(0, take=8, syllables=12), "a.wav"), clip(speak(0, take=9), "b.wav")
+    answer = json.loads(command("compare", "--json", default.system, long, short))
+    assert answer.keys() == vars(recogniser.verify("s00", short)).keys()
+    assert answer["decision"] == "accept"
+    assert recogniser.compare(short, long).score == pytest.approx(answer["score"], abs=1e-3)
+    assert recogniser.compare(long, (speak(1), RATE)).decision == "reject"
+
+
+def test_every_form_of_audio_gives_the_same_embedding(recogniser, clip):
+    samples = (speak(0) * 32768).astype(np.int16)
+    path = clip(samples)
+    with path.open("rb") as file:
+        forms = [str(path), path.read_bytes(), file, (samples, RATE), (samples / 32768, RATE)]
+        embeddings = [
+            *map(recogniser.embed, forms),
+            recogniser.embed(samples.tobytes(), pcm_rate=RATE),
+        ]
+    assert np.linalg.norm(embeddings[0]) == pytest.approx(1, abs=1e-4)
+    assert (np.array(embeddings) == recogniser.embed(path)).all()
+
+
+def test_threads_may_share_a_recogniser(recogniser):
+    audio = [(speak(n % 5, take=n), RATE) for n in range(12)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(recogniser.identify, audio)) == list(map(recogniser.identify, audio))
+
+
+def test_background_audio_is_reported_and_python_prints_nothing(default, toy, tmp_path):
+    audio = str(toy.background / "wav/s10-aaa-0.wav")
+    script = f"""if True:
+        import os, spkgmm
+        os.dup2(1, 2)
+        spkgmm.enroll({str(default.system)!r}, {str(toy.background)!r}, "models", jobs=1)
+        answer = spkgmm.Recogniser({str(default.system)!r}, "models").verify("s10", {audio!r})
+        assert "background" in answer.warnings[0]
+    """
+    assert run(sys.executable, "-c", script, cwd=tmp_path) == ""
