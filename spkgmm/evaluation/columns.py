@@ -89,7 +89,9 @@ class ColumnFile:
                 kept.append(number)
                 rows.append(fields + [""] * (layout.width - len(fields)))
             else:
-                self.complain(number, f"expected {layout.width} fields, found {line[:200]!r}")
+                self.complain(
+                    number, f"expected {layout.width} fields filled, found {line[:200]!r}"
+                )
         columns = layout.columns.items()
         return Block(kept, {role: [row[column] for row in rows] for role, column in columns})
 

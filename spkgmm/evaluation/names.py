@@ -4,7 +4,7 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError, examples
@@ -88,8 +88,3 @@ def _ids_like(stem: str, data: DataDir) -> list[str]:
 
 def _normalised(path: str) -> str:
     return posixpath.normpath(unicodedata.normalize("NFC", path).replace("\\", "/"))
-
-
-def resolve_ids(names: Sequence[str], known: Mapping[str, str]) -> list[str]:
-    tables = {"utt2spk": dict(known), "wav.scp": {k: v or "-" for k, v in known.items()}}
-    return find_utterances(names, DataDir(tables))

@@ -1,11 +1,12 @@
-"""The pieces that the page and the terminal summary are built from."""
+"""The blocks that the page and the terminal summary are built from."""
 
 from dataclasses import dataclass, field
 
 from spkgmm.evaluation.figures import Interval
-from spkgmm.experiments.results import Row
+from spkgmm.experiments.results import Findings, Row
 
 ABSENT = "\N{EN DASH}"
+CHANCE_MARK = "\N{DAGGER}"
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Cell:
     low: str = ""
     high: str = ""
     shade: float = 0.0  # 0 to 1
+    mark: str = ""
 
     @property
     def interval(self) -> str:
@@ -33,6 +35,7 @@ class Table:
 class Chart:
     title: str
     svg: str
+    pdf: bytes
 
 
 @dataclass(frozen=True)
@@ -45,16 +48,14 @@ class Section:
     notes: tuple[str, ...] = ()
 
 
-def cell(row: Row | Interval | None, form: str = ".1f", shade: float = 0.0) -> Cell:
+def cell(row: Row | Interval | None, form: str = ".1f", shade: float = 0.0, mark: str = "") -> Cell:
     """A figure with its interval, in a format such as `+.1f`."""
     if row is None:
         return Cell(ABSENT)
     form = form.replace(".", "z.")  # no negative zero
     low, high = ("" if end is None else f"{end:{form}}" for end in (row.low, row.high))
-    return Cell(f"{row.value:{form}}", low, high, shade)
+    return Cell(f"{row.value:{form}}", low, high, shade, mark)
 
 
-def in_words(row: Row) -> str:
-    """A difference of two percentages."""
-    shown = cell(row, "+.1f")
-    return f"{shown.text} points" + f" (95% interval {shown.interval})" * bool(shown.interval)
+def chance_mark(findings: Findings, row: Row | None) -> str:
+    return CHANCE_MARK if row and (row.system, row.condition) in findings.at_chance else ""

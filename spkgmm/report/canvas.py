@@ -1,38 +1,41 @@
-"""The look that all charts share, and their export as SVG whose text stays text."""
+"""The look that all charts share. One is as wide as a phone, half a desktop page, or a column."""
 
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
-from matplotlib.axes import Axes
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.textpath import text_to_path
 
 from spkgmm.report.blocks import Chart
 
-INK, MUTED, RULE = "#1c2430", "#5d6878", "#e1e5ea"
-SAME, OTHER, WARNING = "#1f6fb2", "#d9561c", "#9a3d00"
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-SERIES = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"]
-WIDTH = 11.0  # inches, as are the heights
+INK, MUTED, RULE, WARNING = "#1c2430", "#5d6878", "#e1e5ea", "#9a3d00"
+WIDTH = 4.8  # inches, as are the heights
+LINE = 0.17
 
-_HEAD, _FOOT_LINE, _FOOT_CHARACTERS, _LABEL_CHARACTERS = 0.42, 0.16, 185, 24
+Legend = Mapping[str, Artist]
+
+_LEGEND_ROW_CHARACTERS = 58
 _STYLE: Any = {
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "text.parse_math": False,
-    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
-    "font.size": 10.5,
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 10,
     "text.color": INK,
     "axes.edgecolor": RULE,
     "axes.labelcolor": MUTED,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "axes.titlesize": 11,
-    "axes.titleweight": "bold",
+    "axes.titlesize": 10,
     "axes.titlelocation": "left",
     "grid.color": RULE,
     "xtick.color": MUTED,
@@ -43,43 +46,50 @@ _STYLE: Any = {
 }
 
 
+@dataclass(frozen=True)
 class Canvas:
-    """Draws charts that carry their own title and caveats, and so can be pasted anywhere."""
+    """Draws charts that carry their own title and warning, and so can be pasted anywhere."""
 
-    def __init__(self, warning: str, caveats: Sequence[str]) -> None:
-        self._foot = [
-            (line, colour, weight)
-            for text, colour, weight in [
-                (warning, WARNING, "bold"),
-                (" ".join(caveats), MUTED, "normal"),
-            ]
-            for line in textwrap.wrap(text, _FOOT_CHARACTERS)
-        ]
+    warning: str
 
-    def chart(self, title: str, height: float, draw: Callable[[Figure], None]) -> Chart:
-        foot = _FOOT_LINE * len(self._foot) + 0.08
-        total = _HEAD + height + foot
+    def chart(self, title: str, height: float, draw: Callable[[Figure], Legend]) -> Chart:
+        """`draw` fills a plot of this height. Text above and below gets the room that it needs."""
         # The salt keeps ids the same from run to run, and different from chart to chart.
         with matplotlib.rc_context(_STYLE | {"svg.hashsalt": title}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
-            layout = ConstrainedLayoutEngine(rect=(0, foot / total, 1, height / total), wspace=0.04)
-            figure = Figure((WIDTH, total), layout=layout)
-            draw(figure)
-            figure.text(0.004, 1 - 0.26 / total, title, size=13, weight="bold")
-            for number, (line, colour, weight) in enumerate(reversed(self._foot)):
-                place = (0.06 + _FOOT_LINE * number) / total
-                figure.text(0.004, place, line, size=8.5, color=colour, weight=weight)
-            svg = io.StringIO()
+            figure = Figure()
+            handles = draw(figure)
+            heading, labels = wrapped(title, WIDTH * 0.8), [wrapped(key, 4.1) for key in handles]
+            in_a_row = len("".join(labels)) + 7 * len(labels) <= _LEGEND_ROW_CHARACTERS
+            legend_lines = 1 if in_a_row else sum(label.count("\n") + 1.15 for label in labels)
+            warning = wrapped(self.warning, WIDTH * 1.23)
+            head = 0.1 + 0.2 * len(heading.splitlines())
+            foot = 0.04 + 0.14 * len(warning.splitlines())
+            below = foot + 0.08 + LINE * legend_lines
+            total = head + height + below
+            figure.set_size_inches(WIDTH, total)
+            ConstrainedLayoutEngine(rect=(0, below / total, 1, height / total)).execute(figure)
+            figure.text(0.005, 1 - 0.04 / total, heading, size=11.5, weight="bold", va="top")
+            figure.text(0.005, 0.03 / total, warning, size=8, color=WARNING, va="bottom")
+            figure.legend(
+                handles.values(),
+                labels,
+                loc="upper left",
+                bbox_to_anchor=(0, below / total),
+                ncols=len(labels) if in_a_row else 1,
+                borderaxespad=0,
+                labelspacing=0.35,
+            )
+            svg, pdf = io.StringIO(), io.BytesIO()
             unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"])
             figure.savefig(svg, format="svg", metadata=unsigned)
-        return Chart(title, svg.getvalue()[svg.getvalue().index("<svg") :])
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        return Chart(title, svg.getvalue()[svg.getvalue().index("<svg") :], pdf.getvalue())
 
 
-def legend(figure: Figure, axes: Axes) -> None:
-    """The legend of one panel, on the title's line."""
-    handles, labels = axes.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="upper right", ncols=4, handletextpad=0.4, columnspacing=1.2)
-
-
-def shortened(label: str) -> str:
-    return label if len(label) <= _LABEL_CHARACTERS else f"…{label[1 - _LABEL_CHARACTERS :]}"
+def wrapped(text: str, inches: float) -> str:
+    """In lines that fit, with room for a browser's font to be a little wider."""
+    font = FontProperties(family=_STYLE["font.sans-serif"][-1], size=10)
+    with warnings.catch_warnings(action="ignore"):
+        points = text_to_path.get_text_width_height_descent(text or " ", font, ismath=False)[0]
+    return textwrap.fill(text, max(1, int(len(text) * inches * 72 / max(points, 1))))

@@ -5,10 +5,12 @@ import io
 import textwrap
 import unicodedata
 from collections.abc import Iterable
+from itertools import zip_longest
 
-from spkgmm.report.blocks import ABSENT, Cell, Table
+from spkgmm.report.blocks import ABSENT, CHANCE_MARK, Cell, Table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_TITLE_CHARACTERS, _LABEL_CHARACTERS = 12, 28  # to a line, which keeps a table within a page
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*`"},  # `\\` would take these as its own
@@ -17,7 +19,8 @@ _LATEX = {
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
     "→": r"$\rightarrow$",
-    "†": r"\dag{}",
+    "\N{MINUS SIGN}": "$-$",
+    CHANCE_MARK: r"\dag{}",
     ABSENT: "--",
 }
 # The accents that LaTeX's default font encoding has, by their combining characters.
@@ -29,7 +32,7 @@ _ACCENTS = dict(
 def as_text(table: Table, *, intervals: bool = False) -> str:
     rows = [table.header]
     for row in table.rows:
-        rows.append([cell.text for cell in row])
+        rows.append([cell.text + cell.mark for cell in row])
         if intervals and any(cell.interval for cell in row):
             rows.append([cell.interval for cell in row])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -51,6 +54,9 @@ def as_csv(table: Table) -> str:
         if any(cell.interval for cell in cells):
             columns.append([plain(f"{title.text}, low"), *(cell.low for cell in cells)])
             columns.append([plain(f"{title.text}, high"), *(cell.high for cell in cells)])
+        if any(cell.mark for cell in cells):
+            marks = ("yes" if cell.mark else "no" for cell in cells)
+            columns.append([plain(f"{title.text}, at chance"), *marks])
     return csv_text(zip(*columns, strict=True))
 
 
@@ -68,40 +74,47 @@ def plain(label: str) -> str:
 def as_latex(table: Table, note: str = "") -> str:
     """A float for `\\input`, which needs no package. Intervals stand under their figures."""
     sides = "l" * table.labels + "r" * (len(table.header) - table.labels)
-    titles = [_stacked(title, side) for title, side in zip(table.header, sides, strict=True)]
-    lines = [" & ".join(titles) + r" \\ \hline"]
+    titles = [_folded(title, _TITLE_CHARACTERS) for title in table.header]
+    lines = [r"\hline", *_lines(title[::-1] for title in titles)[::-1], r"\hline"]
     for row in table.rows:
-        labels = [_escaped(cell.text) for cell in row[: table.labels]]
-        lines.append(" & ".join(labels + [_number(c.text) for c in row[table.labels :]]) + r" \\")
-        if any(cell.interval for cell in row):
-            ends = (rf"{{\tiny [{_number(c.low)}, {_number(c.high)}]}}" * bool(c.low) for c in row)
-            lines[-1] += "[-3pt]"
-            lines.append(" & ".join(ends) + r" \\")
+        labels = [_folded(cell.text, _LABEL_CHARACTERS) for cell in row[: table.labels]]
+        lines += _lines([*labels, *map(_figure, row[table.labels :])])
+    if any(cell.mark for row in table.rows for cell in row):
+        note += f" {CHANCE_MARK} At chance."
     return "\n".join(
         [
             r"\begin{table}[htbp]",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{_escaped(f'{table.caption}. {note}')}}}",
-            rf"\begin{{tabular}}{{{sides}}} \hline",
+            rf"\caption{{{escaped(f'{table.caption}. {note}')}}}",
+            rf"\begin{{tabular}}{{{sides}}}",
             *lines,
-            r"\hline \end{tabular}",
+            r"\hline",
+            r"\end{tabular}",
             "\\end{table}\n",
         ]
     )
 
 
-def _stacked(title: str, side: str) -> str:
-    """Narrow headings keep the table within a page."""
-    lines = r" \\ ".join(map(_escaped, textwrap.wrap(title, 11, break_long_words=False)))
-    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}"
-
-
-def _number(text: str) -> str:
-    return _escaped(text) if text == ABSENT else _escaped(text).replace("-", "$-$")
-
-
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
+    """As LaTeX that prints it."""
     return "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+
+
+def _lines(cells: Iterable[list[str]]) -> list[str]:
+    """A row whose cells each have one line or more."""
+    return [" & ".join(line) + r" \\" for line in zip_longest(*cells, fillvalue="")]
+
+
+def _folded(text: str, characters: int) -> list[str]:
+    return [escaped(line) for line in textwrap.wrap(text, characters)]
+
+
+def _figure(cell: Cell) -> list[str]:
+    text, low, high = (
+        each.replace("-", "\N{MINUS SIGN}") for each in (cell.text, cell.low, cell.high)
+    )
+    interval = [rf"{{\scriptsize [{escaped(low)}, {escaped(high)}]}}"] if low else []
+    return [escaped(text + cell.mark), *interval]
 
 
 def _character(character: str) -> str:

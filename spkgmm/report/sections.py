@@ -2,83 +2,110 @@
 
 from collections.abc import Iterator
 
-from spkgmm.experiments.results import Findings, Outcome
-from spkgmm.report import mismatch_charts, published, tables, verification_chart
-from spkgmm.report.blocks import Section, in_words
+from spkgmm.experiments.results import Findings, Outcome, Row
+from spkgmm.report import answers, charts, published, tables
+from spkgmm.report.blocks import Chart, Section
 from spkgmm.report.canvas import Canvas
+
+_LEADS = {
+    "words": "A change of language is also a change of words. Here each model hears half of one "
+    "language's vocabulary, so the other half shows what new words cost by themselves.",
+    "sessions": "The same models, tested in a session that they enrolled in and in another. Only "
+    "the second says what to expect on another day.",
+}
 
 
 def sections(outcome: Outcome, canvas: Canvas) -> list[Section]:
-    findings = outcome.findings
+    name, findings = outcome.name, outcome.findings
     if outcome.skipped:
-        return [Section(outcome.name, outcome.title, f"Skipped: {outcome.skipped}.")]
+        return [Section(name, f"{outcome.title} (skipped)", f"Skipped: {outcome.skipped}.")]
     if outcome.analysis == "mismatch":
-        return list(_mismatch(outcome, canvas))
-    lead, charts = [published.CLAIMS.get(outcome.name, "")], []
-    if outcome.analysis == "words":
-        lead.append(
-            "A change of language is also a change of words. Here each model hears half of one "
-            "language's vocabulary, so the other half shows what new words cost by themselves."
-        )
-        charts.append(mismatch_charts.words(canvas, findings))
+        return [each for each in _mismatch(outcome, canvas) if each.charts or each.tables]
+    lead, drawn = [published.CLAIMS.get(name, ""), _LEADS.get(outcome.analysis, "")], []
+    if outcome.analysis in _LEADS:
+        drawn = _bars(canvas, findings)
     elif outcome.analysis == "verification" and findings.find(condition="averaged"):
-        lead += _gaps(findings)
-        charts.append(verification_chart.chart(canvas, findings))
-    shown = tables.of(outcome)
-    return [Section(outcome.name, outcome.title, " ".join(lead), charts, shown, findings.notes)]
+        lead += answers.gaps(findings)
+        drawn = list(_verification_charts(canvas, findings))
+    notes = answers.notes(findings)
+    return [Section(name, outcome.title, " ".join(lead).strip(), drawn, tables.of(outcome), notes)]
 
 
 def _mismatch(outcome: Outcome, canvas: Canvas) -> Iterator[Section]:
     name, findings = outcome.name, outcome.findings
-    cost, *matrices = tables.of(outcome)
-    chart = mismatch_charts.cost(canvas, findings)
-    yield Section(name, outcome.title, _answer(findings), [chart], [cost], findings.notes)
+    conditions = [each for each in ("matched", "cross") if findings.find(condition=each)]
+    crosses = "cross" in conditions
     yield Section(
-        f"{name}-matrix",
-        "Language by language",
-        "The matrices pair each enrolment language with each test language. Of the four cells, "
-        "other / same is usually hardest: the true speaker changes language, and impostors do not.",
-        tables=[*matrices, tables.four_cells(findings)],
+        name,
+        outcome.title if crosses else "How well speakers are recognised",
+        answers.answer(findings),
+        _bars(canvas, findings),
+        tables.filled(tables.cost(findings), tables.losses(findings)),
+        answers.notes(findings),
     )
+    yield Section(
+        f"{name}-comparison",
+        "The systems compared",
+        answers.comparison(findings),
+        [charts.det_curves(canvas, findings, condition) for condition in conditions],
+        tables.filled(tables.differences(findings), tables.splits(findings)),
+    )
+    calibrated = any(curve.kind == "calibration" for curve in findings.curves)
+    plots = [charts.calibration, charts.distributions] if calibrated else [charts.distributions]
     yield Section(
         f"{name}-scores",
-        "DET curves and score distributions",
-        "A system with no background model scores by raw likelihood, which depends on what is "
-        "said. It can rank speakers well and still verify badly at one threshold.",
-        [
-            mismatch_charts.det_curves(canvas, findings),
-            mismatch_charts.distributions(canvas, findings),
-        ],
+        "Scores and calibration",
+        "A calibrated system's scores can be trusted as likelihood ratios where its cost is near "
+        "that of the best threshold. A system with no background model scores by raw likelihood, "
+        "which depends on what is said: it can rank speakers well and still verify badly.",
+        [draw(canvas, findings) for draw in plots],
+        tables.filled(tables.calibration(findings)),
     )
-    charts = [mismatch_charts.speakers(canvas, findings)]
-    yield Section(f"{name}-speakers", "Errors by speaker", charts=charts)
-
-
-def _answer(findings: Findings) -> str:
-    """The systems that do best and worst across languages, in words."""
-    eers = {(r.system, r.condition): r.value for r in findings.select(metric="eer", speaker="")}
-    costed = findings.distinct("system", metric="eer", condition="cost")
-    if not costed:
-        return (
-            "No speaker is tested in a second language (utt2lang), so that cost cannot be "
-            "measured here. These are the results within one language."
+    if crosses:
+        yield Section(
+            f"{name}-matrix",
+            "Language by language",
+            "The matrices pair each enrolment language with each test language. Of the four cells, "
+            "other / same is usually hardest: the true speaker changes language, and impostors do "
+            "not.",
+            tables=tables.filled(*tables.matrices(findings), tables.four_cells(findings)),
         )
-    best, *others = (
-        f"from {eers[system, 'matched']:.1f}% to {eers[system, 'cross']:.1f}% "
-        f"with the {system} system"
-        for system in sorted(costed, key=lambda system: eers[system, "cross"])
-    )
-    answer = f"When speakers change language, the equal error rate goes {best}"
-    if not others:
-        return f"{answer}."
-    return f"{answer} (the best here), and {others[-1]} (the worst)."
+    by_speaker = [
+        charts.dots(
+            canvas,
+            f"EER of each speaker's models, {charts.CONDITIONS[condition][0]}",
+            _series(findings.select(condition=condition), "system", "speaker"),
+        )
+        for condition in conditions
+    ]
+    yield Section(f"{name}-speakers", "Errors by speaker", charts=by_speaker)
 
 
-def _gaps(findings: Findings) -> Iterator[str]:
-    """Our side of each of Qing and Chen's claims."""
-    first = findings.select(condition="averaged")[0]
-    for row in findings.select(condition="minus-first-system", test_language=first.test_language):
-        yield f"Here {row.system} minus {first.system} is {in_words(row)}."
-    if len(findings.distinct("system")) == 1:
-        for row in findings.select(condition="minus-first-language"):
-            yield f"Here {row.test_language} minus {first.test_language} is {in_words(row)}."
+def _bars(canvas: Canvas, findings: Findings) -> list[Chart]:
+    metrics = [each for each in ("eer", "identification") if findings.find(metric=each)]
+    return [charts.bars(canvas, findings, metric) for metric in metrics]
+
+
+def _verification_charts(canvas: Canvas, findings: Findings) -> Iterator[Chart]:
+    """Qing and Chen compare systems in the first language, or one system's languages."""
+    systems = findings.distinct("system", condition="averaged")
+    language = findings.distinct("test_language", condition="averaged")[0]
+    if len(systems) > 1:
+        title, series, rows = (
+            f"EER in {language}",
+            "system",
+            findings.select(test_language=language),
+        )
+    else:
+        title, series, rows = f"EER of {systems[0]}", "test_language", list(findings.rows)
+    for label in ("speaker", "word"):
+        if found := _series(rows, series, label):
+            yield charts.dots(canvas, f"{title}, by {label}", found)
+
+
+def _series(rows: list[Row], series: str, label: str) -> dict[str, dict[str, Row]]:
+    found: dict[str, dict[str, Row]] = {}
+    for row in rows:
+        if getattr(row, label):
+            found.setdefault(getattr(row, series), {})[getattr(row, label)] = row
+    return found

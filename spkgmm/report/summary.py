@@ -3,25 +3,27 @@
 import textwrap
 
 from spkgmm.experiments.results import Results
-from spkgmm.report import tables
+from spkgmm.report import answers, tables
 from spkgmm.report.formats import as_text
 
+SYNTHETIC = "Synthetic speech: these figures show that the recipe works, and nothing about people."
+
+_OPTIMISTIC = "Optimistic: enrolment and test may share a sitting."
 _WIDTH = 100
-_SYNTHETIC = "Synthetic speech: these figures show that the recipe works, and nothing about people."
 
 
 def summarise(results: Results) -> str:
     first, *others = results.outcomes
-    opening = [describe_corpus(results), warning(results), *results.caveats, *results.omissions]
+    opening = [results.optimistic, SYNTHETIC * results.synthetic, describe_corpus(results)]
     shown = [] if first.skipped else tables.of(first)
     closing = [
-        *first.findings.notes,
+        *answers.notes(first.findings),
         *(f"Skipped {each.name}: {each.skipped}." for each in results.outcomes if each.skipped),
     ]
     if done := [each.name for each in others if not each.skipped]:
         closing.append(f"Also in the report: {', '.join(done)}.")
     paragraphs = [
-        _wrapped(opening),
+        _wrapped([*opening, *results.caveats, *results.omissions]),
         *(f"{each.caption}\n{as_text(each)}" for each in shown),
         _wrapped(closing),
     ]
@@ -30,14 +32,15 @@ def summarise(results: Results) -> str:
 
 def describe_corpus(results: Results) -> str:
     return (
-        f"{results.speakers:,} speakers, {results.utterances:,} utterances and "
-        f"{results.speech_minutes:,.1f} minutes of speech; "
+        f"{results.corpus or 'The corpus'}: {results.speakers:,} speakers, "
+        f"{results.utterances:,} utterances and {results.speech_minutes:,.1f} minutes of speech; "
         f"languages: {', '.join(results.languages)}"
     )
 
 
 def warning(results: Results) -> str:
-    return _SYNTHETIC if results.synthetic else ""
+    """What must stay with a figure or a table wherever it is pasted."""
+    return f"{SYNTHETIC * results.synthetic} {_OPTIMISTIC * bool(results.optimistic)}".strip()
 
 
 def _wrapped(lines: list[str]) -> str:

@@ -1,25 +1,37 @@
 """Findings laid out as tables."""
 
+from dataclasses import replace
+
 from spkgmm.experiments.results import Findings, Outcome, Row
 from spkgmm.report import published
-from spkgmm.report.blocks import Cell, Table, cell
+from spkgmm.report.blocks import Cell, Table, cell, chance_mark
 
 _FULL_SHADE_EER = 50
+_FORMS = {
+    "eer_difference": "+.1f",
+    **dict.fromkeys(["min_dcf", "act_dcf", "cllr", "min_cllr"], ".2f"),
+}
 
 
 def of(outcome: Outcome) -> list[Table]:
     """An experiment's main tables, then any that its paper published."""
     findings = outcome.findings
     if outcome.analysis == "mismatch":
-        return [cost(findings), matrix(findings, "eer"), matrix(findings, "identification")]
+        return filled(cost(findings), differences(findings), *matrices(findings))
     layouts = {
         "words": words,
+        "sessions": sessions,
         "verification": verification,
         "identification": identification,
         "variability": variability,
     }
     theirs = [published.TABLES[outcome.name]] if outcome.name in published.TABLES else []
     return [layouts[outcome.analysis](findings), *theirs]
+
+
+def filled(*tables: Table) -> list[Table]:
+    """The tables that have a figure in them."""
+    return [table for table in tables if table.rows and table.header[table.labels :]]
 
 
 def cost(findings: Findings) -> Table:
@@ -32,6 +44,48 @@ def cost(findings: Findings) -> Table:
         "Identified, fall": ("identification", "cost"),
     }
     return _by_system(findings, "Tested in the same language as enrolled, or another (%)", columns)
+
+
+def differences(findings: Findings) -> Table:
+    columns = {
+        "Same language": ("eer_difference", "matched"),
+        "Other language": ("eer_difference", "cross"),
+    }
+    return _by_system(findings, f"EER less that of {findings.reference}, paired (points)", columns)
+
+
+def splits(findings: Findings) -> Table:
+    numbers = findings.distinct("split")
+    rows = [
+        [Cell(system), Cell(language)]
+        + [cell(findings.find(system=system, condition=condition, split=each)) for each in numbers]
+        for system in findings.distinct("system")
+        for condition, language in (("matched", "same"), ("cross", "other"))
+        if findings.distinct("split", system=system, condition=condition)
+    ]
+    header = ["System", "Language", *(f"Split {each}" for each in numbers)]
+    return Table("EER (%) on each split into enrolment and test", header, rows, labels=2)
+
+
+def losses(findings: Findings) -> Table:
+    columns = {noun.title(): (f"lost_{noun}", "") for noun in ("speakers", "utterances", "trials")}
+    table = _by_system(findings, "Lost from each system's figures", columns)
+    return replace(table, rows=[row for row in table.rows if any(c.text != "0" for c in row[1:])])
+
+
+def calibration(findings: Findings) -> Table:
+    columns = {
+        "Cllr": ("cllr", "pooled"),
+        "Minimum Cllr": ("min_cllr", "pooled"),
+        "actDCF, same": ("act_dcf", "matched"),
+        "actDCF, other": ("act_dcf", "cross"),
+    }
+    return _by_system(findings, "Calibration, overall and by the language of the test", columns)
+
+
+def sessions(findings: Findings) -> Table:
+    columns = {"Same session": ("eer", "same-session"), "Other session": ("eer", "other-session")}
+    return _by_system(findings, "EER (%) by the session of the test", columns)
 
 
 def four_cells(findings: Findings) -> Table:
@@ -61,7 +115,11 @@ def words(findings: Findings) -> Table:
     return _by_system(findings, "Enrolled on half of one language's words (%)", columns)
 
 
-def matrix(findings: Findings, metric: str) -> Table:
+def matrices(findings: Findings) -> list[Table]:
+    return [_matrix(findings, "eer"), _matrix(findings, "identification")]
+
+
+def _matrix(findings: Findings, metric: str) -> Table:
     """Enrolment language by test language, for every system."""
     pairs = findings.select(condition="pair", metric=metric)
     found = {(row.system, row.enrol_language, row.test_language): row for row in pairs}
@@ -76,19 +134,13 @@ def matrix(findings: Findings, metric: str) -> Table:
 
 
 def verification(findings: Findings) -> Table:
-    rows = [
-        [
-            Cell(row.system),
-            Cell(row.test_language),
-            cell(row),
-            cell(
-                findings.find(
-                    system=row.system, condition="pooled", test_language=row.test_language
-                )
-            ),
-        ]
-        for row in findings.select(condition="averaged")
-    ]
+    rows = []
+    for row in findings.select(condition="averaged"):
+        pooled = findings.find(
+            system=row.system, condition="pooled", test_language=row.test_language
+        )
+        figures = [cell(each, mark=chance_mark(findings, each)) for each in (row, pooled)]
+        rows.append([Cell(row.system), Cell(row.test_language), *figures])
     header = ["System", "Language", "Averaged: a threshold per model", "Pooled: one threshold"]
     return Table("EER (%)", header, rows, labels=2)
 
@@ -128,18 +180,18 @@ def variability(findings: Findings) -> Table:
 def _by_system(findings: Findings, caption: str, columns: dict[str, tuple[str, str]]) -> Table:
     """A row for each system, and a column for each (metric, condition) that has a figure."""
     columns = {k: v for k, v in columns.items() if findings.find(metric=v[0], condition=v[1])}
-    rows = [
-        [Cell(system)]
-        + [
-            cell(
-                findings.find(system=system, metric=metric, condition=condition),
-                ".2f" if metric == "min_dcf" else ".1f",
-            )
-            for metric, condition in columns.values()
-        ]
-        for system in findings.distinct("system")
-    ]
+    rows = []
+    for system in findings.distinct("system"):
+        found = [findings.find(system=system, metric=m, condition=c) for m, c in columns.values()]
+        if any(found):
+            figures = [cell(row, _form(row), mark=chance_mark(findings, row)) for row in found]
+            rows.append([Cell(system), *figures])
     return Table(caption, ["System", *columns], rows)
+
+
+def _form(row: Row | None) -> str:
+    metric = row.metric if row else ""
+    return ".0f" if metric.startswith("lost") else _FORMS.get(metric, ".1f")
 
 
 def _shaded(row: Row | None) -> Cell:

@@ -68,7 +68,8 @@ def _shared_audio(enrolment: DataDir, test: DataDir) -> dict[str, str]:
 
 def _entries(data: DataDir, name: str) -> Iterator[tuple[str, str]]:
     table = data.tables.get(name, {})
-    return ((utt, table[utt]) for utt in data.utt2spk if table.get(utt))
+    stale = data.changed_audio() if name == "utt2audio" else set()
+    return ((utt, table[utt]) for utt in data.utt2spk if table.get(utt) and utt not in stale)
 
 
 def _overlapping(enrolment: dict[str, Segment], test: dict[str, Segment]) -> dict[str, str]:

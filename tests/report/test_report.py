@@ -1,8 +1,8 @@
 import csv
-import shutil
 
 import pytest
 from experiments.toy import recorded
+from report.latex import compiled, needs_latex
 from support import spkgmm
 
 SPEAKERS = ["<script>alert(1)</script>", "=1+1", r"$\frac{a$", "{{7*7}}&amp;"]
@@ -24,18 +24,11 @@ def exp(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browsed(exp):
+def browsed(exp, browser):
     """The page in a real browser, and all that it did besides showing itself."""
-    executable = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if not executable:
-        pytest.skip("Chromium is not on PATH")
-    from playwright.sync_api import sync_playwright
-
     address, events = (exp / "report.html").as_uri(), []
-    with sync_playwright() as playwright:
-        # With the page's own policy off, it is the escaping that is tested.
-        browser = playwright.chromium.launch(executable_path=executable)
-        page = browser.new_page(bypass_csp=True, offline=True)
+    # With the page's own policy off, it is the escaping that is tested.
+    with browser.new_page(bypass_csp=True, offline=True) as page:
         for event in ("pageerror", "console", "dialog"):
             page.on(event, lambda happened: events.append(happened))
         page.on("request", lambda request: request.url == address or events.append(request.url))
@@ -59,22 +52,37 @@ def test_ids_and_labels_stay_text(browsed):
     assert "Tested in <b>x" in page.locator("th").all_inner_texts()
 
 
-def test_every_chart_carries_the_caveats_and_can_be_saved(browsed):
+def test_every_chart_carries_the_warning_and_can_be_saved(browsed):
     page, _ = browsed
     figures = page.locator("figure").all()
-    assert len(figures) == 8
-    for figure in figures:
-        assert "Synthetic speech" in figure.text_content() and CAVEAT in figure.text_content()
-        assert figure.locator("svg").bounding_box()["height"] > 150
+    assert len(figures) > 10 and CAVEAT in page.locator("aside").inner_text()
+    assert all("Synthetic speech" in figure.text_content() for figure in figures)
     load = """async link => {
         const image = new Image(); image.src = link.href; await image.decode(); return image.width
     }"""
-    assert all(figure.locator("a").evaluate(load) > 500 for figure in figures)
+    assert all(figure.locator("a[download]").evaluate(load) > 400 for figure in figures)
 
 
-def test_published_figures_stand_beside_ours_and_are_marked(browsed):
+def test_every_table_and_figure_is_also_a_file(browsed, exp):
     page, _ = browsed
-    ours, theirs = page.locator("#basque-table3 table").all()
+    links = page.locator(".files a:not([download])").evaluate_all("all => all.map(a => a.pathname)")
+    assert len(links) == page.locator("figure").count() + 2 * page.locator("table").count()
+    assert set(links) == {str(path) for path in (exp / "report").glob("*-*")}
+    assert all(path.read_bytes().startswith(b"%PDF") for path in exp.glob("report/*.pdf"))
+
+
+@needs_latex
+def test_the_latex_compiles_whatever_the_labels(exp, tmp_path):
+    assert "Overfull" not in compiled(exp / "report/all.tex", tmp_path)
+
+
+def test_the_papers_are_folded_below_with_their_figures_beside_ours(browsed):
+    page, _ = browsed
+    assert page.locator("#mismatch table").first.is_visible()
+    ours, theirs = page.locator("#basque-table3 .table").all()
+    assert not ours.is_visible()
+    for summary in page.locator("summary").all():
+        summary.click()
     assert "synthetic" in ours.inner_text() and "chosen" in ours.inner_text()
     assert "other recordings" in theirs.inner_text() and "63.55" in theirs.inner_text()
     assert theirs.bounding_box()["x"] > ours.bounding_box()["x"]
@@ -94,7 +102,7 @@ def test_the_spreadsheet_is_tidy_and_holds_no_formula(exp):
     assert "'=1+1" in {row["speaker"] for row in rows}
     assert {"'@SUM(A1)", "数字"} <= {row["word"] for row in rows}
     assert all(float(row["low"]) <= float(row["high"]) for row in rows if row["low"])
-    labels = [tuple(row.values())[:-4] for row in rows]
+    labels = [str(row | {"value": "", "low": "", "high": ""}) for row in rows]
     assert len(set(labels)) == len(labels)
 
 
