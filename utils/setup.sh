@@ -37,7 +37,13 @@ build_venv() {
   say "installing spkgmm$extra into $venv, at the versions in constraints.txt"
   # A venv that was moved, or left half made, cannot be repaired in place.
   if ! grep -qsF -- "$venv" "$venv/bin/pip"; then
-    "$python" -m venv --clear "$venv"
+    if [[ ! -f $venv/.made-by-spkgmm && -n $(ls -A "$venv" 2>/dev/null) ]]; then
+      say "$venv has no working pip, and may not be ours to replace; move it away and run again"
+      exit 1
+    fi
+    mkdir -p "$venv" && touch "$venv/.made-by-spkgmm"
+    find "$venv/" -mindepth 1 ! -name .made-by-spkgmm -delete
+    "$python" -m venv "$venv"
   fi
   (cd "$root" && "$venv/bin/python" -m pip install --quiet -c constraints.txt -e ".$extra") >&2
   "$venv/bin/python" -m compileall -q "$root/spkgmm"

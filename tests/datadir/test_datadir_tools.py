@@ -7,9 +7,11 @@ import wave
 from pathlib import Path
 
 import pytest
+from pages import follow
 from support import needs_kaldi, refused, run, spkgmm
 
 from spkgmm.cli.main import build_parser
+from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
 from spkgmm.kaldi.tables import read_table, write_table
 
@@ -172,6 +174,18 @@ class TestValidateAndFix:
         assert (DATA / "segments").read_text().startswith("a-1 tape 0.125 0.6\na-3 ")
         assert read_table(DATA / "utt2audio_channel") == {"a-1": "0"}
 
+    @needs_kaldi
+    def test_stereo_segments_stay_fit_for_kaldi(self):
+        with wave.open("call.wav", "wb") as audio:
+            audio.setparams((2, 2, 8000, 0, "NONE", ""))
+            audio.writeframes(b"\1\0\2\0" * 8000)
+        (DATA / "wav.scp").write_text("call call.wav\n")
+        (DATA / "segments").write_text("a-1 call 0 -1 0\nb-1 call 0.5 -1 1\n")
+        tool("fix", DATA)
+        assert (DATA / "segments").read_text() == "a-1 call 0 1 0\nb-1 call 0.5 1 1\n"
+        run("extract-segments", f"scp:{DATA}/wav.scp", DATA / "segments", "ark:cut.ark")
+        assert Path("cut.ark").read_bytes().endswith(b"\2\0" * 4000)
+
 
 class TestSubsetAndSplit:
     @pytest.mark.parametrize(
@@ -225,6 +239,7 @@ class TestSubsetAndSplit:
             ([], "split2", [3, 3]),
             ([], "split3", [3, 2, 1]),
             (["--per-utt"], "split3utt", [2, 2, 2]),
+            (["--per-reco"], "split2reco", [3, 3]),
         ],
     )
     def test_the_parts_of_a_split_combine_into_the_whole(self, options, folder, sizes):
@@ -252,6 +267,21 @@ class TestCopyAndCombine:
         tool("copy", "--utt-suffix=_x", DATA, "copy")
         tool("validate", "copy")
         assert keys("copy/wav.scp") == ["tape"]
+
+    def test_options_are_read_as_kaldis_scripts_read_them(self):
+        tool("copy", "--utt_suffix", "-hires", "--validate-opts", "--no-text", DATA, "copy")
+        tool("combine", "--skip-fix", "true", "--extra-files", "mood text", "both", DATA, "copy")
+        assert keys("both/mood")[:2] == ["a-1", "a-1-hires"]
+
+    @pytest.mark.parametrize(
+        "command",
+        [["copy", DATA, "new"], ["combine", "new", DATA], ["split", DATA, 2], ["fix", DATA]],
+    )
+    def test_rearranging_runs_no_command(self, command):
+        write_segments("a-1 tape 0 -1\na-2 tape 0.1 0.2 0\n")
+        edit("wav.scp", b"a-1.wav", b"touch ran; cat a-1.wav |")
+        tool(*command)
+        assert not Path("ran").exists()
 
     def test_sources_that_disagree_are_refused(self):
         tool("copy", DATA, "copy")
@@ -338,6 +368,17 @@ class TestDurations:
         with pytest.raises(SpkgmmError, match=r"a-2: 0\.4 to 1\.2 s, of 0\.6 s"):
             tool("durations", DATA)
 
+    def test_measurements_of_other_audio_are_not_used(self):
+        tool("prepare", "--pattern", "{speaker}-{utt}.wav", ".", "all")
+        tool("export-lhotse", "all", "manifests")
+        tool("import-lhotse", "manifests", "back")
+        Path("a-1.wav").write_bytes(Path("a-2.wav").read_bytes())
+        assert (
+            DataDir.read("all").changed_audio() == DataDir.read("back").changed_audio() == {"a-1"}
+        )
+        tool("subset", "--shortest", "all", 2, "part")
+        assert keys("part/utt2spk") == ["a-1", "a-2"]
+
     def test_every_unreadable_recording_is_listed(self):
         Path("a-2.wav").write_text("not audio")
         edit("wav.scp", b"b-1.wav", b"touch ran |")
@@ -353,6 +394,14 @@ def test_speaker_tables_convert_both_ways():
     assert spk2utt == (DATA / "spk2utt").read_text()
     assert spkgmm("spk2utt-to-utt2spk", input=spk2utt) == (DATA / "utt2spk").read_text()
     assert "u is listed for a and again for b" in refused("spk2utt-to-utt2spk", input="a u\nb u\n")
+
+
+def test_the_examples_in_the_docs(tmp_path):
+    tool("copy", DATA, "data/all")
+    Path("speakers.txt").write_text("b\n")
+    follow("data-directories.md", tmp_path)
+    assert keys("data/enrol/utt2spk") == ["a-2", "b-2"]
+    assert keys("data/english/utt2spk") == keys("data/test/utt2spk") == ["a-1", "b-1", "c-1"]
 
 
 def test_the_tools_start_without_numpy():

@@ -81,6 +81,53 @@ def test_only_what_changed_is_computed_again(data, tmp_path, opened, monkeypatch
     assert {matrix.shape[1] for matrix in features(data).values()} == {7}
 
 
+@pytest.mark.parametrize(
+    ("step", "table"),
+    [("make-mfcc", "feats.scp"), ("make-vad", "vad.scp"), ("compute-cmvn", "cmvn.scp")],
+)
+def test_another_tools_table_is_always_backed_up(data, step, table):
+    spkgmm.make_mfcc(data)
+    for number in range(2):
+        (data / table).write_text(f"s00-aaa-0 raw.{number}.ark:9\n")
+        command(step, data)
+    command(step, data)
+    kept = [path.read_text() for path in sorted(data.glob(f".backup*/{table}"))]
+    assert kept == ["s00-aaa-0 raw.1.ark:9\n", "s00-aaa-0 raw.0.ark:9\n"]
+
+
+def test_what_came_from_the_old_features_goes_with_them(data, tmp_path):
+    (data / "vad.scp").write_text("s00-aaa-0 clean.ark:9\n")
+    spkgmm.make_mfcc(data)
+    command("compute-cmvn", data)
+    spkgmm.make_mfcc(data)
+    derived = ["cmvn.scp", "vad.scp"]
+    assert all((data / name).exists() for name in derived)
+    spkgmm.make_mfcc(data, config=tmp_path / "mfcc.conf")
+    assert not any((data / name).exists() for name in derived)
+    assert sorted(path.name for path in (data / ".backup").iterdir()) == derived
+
+
+def test_steps_find_their_conf_files_and_take_kaldis_arguments(data, tmp_path):
+    (tmp_path / "conf").mkdir()
+    (tmp_path / "conf/mfcc.conf").write_text(CONF)
+    (tmp_path / "conf/pitch.conf").write_text("--sample-frequency=8000\n--min-f0=300\n")
+    (tmp_path / "conf/vad.conf").write_text("--vad-energy-threshold=1000\n")
+    kaldis = "--nj", 2, "--cmd", "run.pl --mem 2G", "data", "exp/log", "mfcc"
+    command("make-mfcc", "--compress", "true", "--write-utt2dur", "true", *kaldis, cwd=tmp_path)
+    for step in (["make-pitch"], ["make-vad"], ["compute-cmvn", "--fake-dims", "0:19"]):
+        command(*step, *kaldis, cwd=tmp_path)
+    mfcc, pitch, vad, cmvn = (
+        next(iter(features(data, f"{name}.scp").values()))
+        for name in ("feats", "pitch", "vad", "cmvn")
+    )
+    assert (mfcc.shape[1], vad.sum()) == (20, 0)
+    assert ((pitch[:, 0] == 0) | (pitch[:, 0] > 290)).all()
+    assert_array_equal(cmvn[:, [0, 19]], [[0, 0], [cmvn[0, -1]] * 2])
+    assert len(list(tmp_path.glob("mfcc/*.ark"))) == 4
+    assert (data / "utt2dur").exists()
+    assert "computed 8" in (tmp_path / "exp/log/make_mfcc_data.log").read_text()
+
+
 def test_new_features_do_not_disturb_a_subset_of_the_old(data, tmp_path):
     spkgmm.make_mfcc(data, config=tmp_path / "mfcc.conf")
     command("subset", data, 3, tmp_path / "subset")
