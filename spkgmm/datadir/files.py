@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from spkgmm.artifacts import ownership
+from spkgmm.artifacts.inputs import refuse_inputs
 from spkgmm.artifacts.outputs import Inputs, add_to_folder, back_up
 from spkgmm.datadir.directory import AUDIO_STATES, DataDir
 from spkgmm.datadir.layout import candidate_files, has_table_name, read_if_extra
@@ -39,8 +40,8 @@ def publish_data(data: DataDir, folder: Path, inputs: Inputs = (), *, stamp: str
     A `stamp` says that the step can make them again. Then those that it wrote before need no
     backup, and if they turn out the same, whatever later steps added to them stays.
     """
-    files = data.files()
-    clear = partial(_clear_for, folder, files, is_derived=bool(stamp))
+    files, inputs = data.files(), list(inputs) if folder.exists() else []
+    clear = partial(_clear_for, folder, files, inputs, is_derived=bool(stamp))
     with add_to_folder(folder, inputs, marker="utt2spk", stamp=stamp, clear=clear) as new:
         _write(new, files)
 
@@ -81,7 +82,9 @@ def changed_files(folder: Path, files: Mapping[str, str]) -> list[str]:
     ]
 
 
-def _clear_for(folder: Path, files: Mapping[str, str], *, is_derived: bool) -> list[Path]:
+def _clear_for(
+    folder: Path, files: Mapping[str, str], inputs: Inputs, *, is_derived: bool
+) -> list[Path]:
     ours = ownership.intact_files(folder) if is_derived else set()
     stale = {
         path.name
@@ -91,6 +94,7 @@ def _clear_for(folder: Path, files: Mapping[str, str], *, is_derived: bool) -> l
     is_same = set(changed_files(folder, files)) <= {AUDIO_STATES}
     if is_same and (not stale or ours == files.keys()):
         return []
+    refuse_inputs((folder / name for name in (*files, *stale)), inputs)
     _back_up(folder, {*files, *stale} - ours)
     # With utt2spk gone first and back last, no step can read a mixture of old and new tables.
     return [folder / name for name in ("utt2spk", *stale)]

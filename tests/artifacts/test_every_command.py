@@ -47,8 +47,8 @@ WRITERS = {
     "export-feats system data ark:OUT": f"system {DATA}",
     "extract-ivectors ivector data ark:OUT": f"ivector {DATA}",
     "export-gmm --models models --speaker s00 system OUT": "system models",
-    f"diarize --textgrid OUT --models models system {AUDIO}": f"system models {AUDIO}",
-    f"diarize --data OUT --models models system {AUDIO}": f"system models {AUDIO}",
+    f"diarize --textgrid OUT ivector {AUDIO}": f"ivector {AUDIO}",
+    f"diarize --data OUT ivector {AUDIO}": f"ivector {AUDIO}",
     "experiment all data OUT": DATA,
 }
 TOO_SLOW_TO_FINISH = {"experiment"}
@@ -80,7 +80,7 @@ def inputs(tmp_path_factory):
         Path("sheet/list.csv").write_text("path,speaker\nwav/s00-aaa-0.wav,ana\n")
         Path("pairs").write_text("s00-aaa-2 s01-aaa-2\n")
         Path("system.toml").write_text(
-            '[streams.main.back_end]\nkind = "gmm-ubm"\ncomponents = 2\n'
+            '[streams.main.back_end]\nkind = "gmm-ubm"\nem.components = 2\n'
         )
         for line in [
             "make-mfcc corpus",
