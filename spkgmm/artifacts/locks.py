@@ -1,5 +1,7 @@
 """One writer at a time, and working space that a killed writer does not leave for ever."""
 
+import itertools
+import logging
 import os
 import shutil
 import tempfile
@@ -15,6 +17,7 @@ SCRATCH = ".partial-"
 
 _OUR_SCRATCH = f"{SCRATCH}{os.uname().nodename}-"
 _POLL_SECONDS = 0.02
+_QUIET_POLLS = 100
 _held: set[tuple[int, int, Path]] = set()  # process, thread and lock file
 
 
@@ -22,7 +25,7 @@ _held: set[tuple[int, int, Path]] = set()  # process, thread and lock file
 def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
     """Hold `path` against other processes and threads. A thread may hold it more than once."""
     path = path.resolve()
-    while True:
+    for attempt in itertools.count():
         file = _lock_file(path)
         with ExitStack() as stack:
             # Another writer may have made the folder meanwhile, which moves the lock inside.
@@ -31,6 +34,8 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
                 return
         if not wait:
             raise SpkgmmError(f"another run is using {path}; wait for it, or name another")
+        if attempt == _QUIET_POLLS:
+            logging.getLogger(__name__).info("waiting for another run to finish with %s", path)
         time.sleep(_POLL_SECONDS)
 
 

@@ -5,15 +5,12 @@ takes the target's place only if the block succeeds. `stamp` is a fingerprint of
 the output is made from, for `is_current`.
 """
 
-import filecmp
 import itertools
-import logging
 import os
 import re
 import shutil
-import stat
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
@@ -21,29 +18,13 @@ from spkgmm.artifacts import ownership
 from spkgmm.artifacts.inputs import Inputs, refuse_inputs
 from spkgmm.artifacts.locks import locked, scratch
 from spkgmm.artifacts.ownership import STAMP, is_current
+from spkgmm.artifacts.replacing import MOVING, back_up, make_private, move_into, replace_file
 from spkgmm.errors import SpkgmmError, examples
 
-__all__ = [
-    "Inputs",
-    "add_to_folder",
-    "back_up",
-    "is_current",
-    "is_stream",
-    "locked",
-    "replace_if_different",
-    "scratch",
-    "scratch_for",
-    "write_file",
-    "write_folder",
-]
-
-logger = logging.getLogger(__name__)
-
-BACKUP = ".backup"
+__all__ = ["Inputs", "back_up", "is_current", "locked", "scratch"]  # for steps, with what follows
 
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
 _HEAD_BYTES = 4096
-_MOVING = ".moving"  # left by a run killed while it filled the folder, which is ours all the same
 
 
 @contextmanager
@@ -77,7 +58,7 @@ def write_file(
         with locked(target), scratch(target.parent) as work:
             yield work / target.name
             ownership.stamp_file(work / target.name, stamp)
-            _replace_file(work / target.name, target)
+            replace_file(work / target.name, target)
 
 
 @contextmanager
@@ -127,28 +108,11 @@ def add_to_folder(
         unwanted = clear() if target.exists() else []
         refuse_inputs([*unwanted, *(target / path.name for path in new.iterdir())], inputs)
         if private:
-            _make_private(new, target)
+            make_private(new, target)
         if target.exists():
-            _move_into(new, target, marker, unwanted)
+            move_into(new, target, marker, unwanted)
         else:
             new.rename(target.resolve())
-
-
-def back_up(folder: Path, paths: Iterable[Path]) -> Path:
-    """Copy files to the folder's `.backup`. An earlier backup becomes `.backup.1`, and so on."""
-    with locked(folder), scratch(folder) as work:
-        (work / BACKUP).mkdir()
-        for path in paths:
-            shutil.copy2(path, work / BACKUP)
-        if (folder / BACKUP).exists():
-            (folder / BACKUP).rename(_unused(folder / BACKUP, ""))
-        return (work / BACKUP).rename(folder / BACKUP)
-
-
-def replace_if_different(old: Path, new: Path) -> None:
-    """A file that would not change is left alone, so that what was made from it stays current."""
-    if not _holds_the_same(old, new):
-        new.replace(old)
 
 
 def scratch_for(output: Path | None) -> AbstractContextManager[Path]:
@@ -179,28 +143,8 @@ def _head(path: Path) -> bytes:
         return file.read(_HEAD_BYTES)
 
 
-def _replace_file(new: Path, target: Path) -> None:
-    if target.exists():
-        is_foreign = ownership.file_stamp(target) is None and target.stat().st_size
-        if is_foreign and not _holds_the_same(target, new):
-            kept = shutil.copy2(target, _unused(target, ".bak"))
-            logger.warning("%s may not have been spkgmm's, so it is kept as %s", target, kept)
-        shutil.copymode(target, new)
-    new.replace(target)
-
-
-def _holds_the_same(old: Path, new: Path) -> bool:
-    return old.is_file() and filecmp.cmp(old, new, shallow=False)
-
-
-def _unused(path: Path, suffix: str) -> Path:
-    numbers = itertools.chain([""], (f".{number}" for number in itertools.count(1)))
-    names = (Path(f"{path}{number}{suffix}") for number in numbers)
-    return next(name for name in names if not os.path.lexists(name))
-
-
 def _check_kind(target: Path, marker: str) -> None:
-    is_ours = (target / marker).exists() or (target / _MOVING).exists()
+    is_ours = (target / marker).exists() or (target / MOVING).exists()
     if not is_ours and (target.is_file() or ownership.visible_files(target)):
         raise SpkgmmError(f"{target} exists and has no {marker}; name a new or empty folder")
 
@@ -209,28 +153,5 @@ def _check_nothing_added(target: Path, marker: str) -> None:
     _, written = ownership.folder_stamp(target)
     if target.is_file() or (marker and not written):
         _check_kind(target, marker or STAMP)
-    elif others := sorted(ownership.added_files(target) - written.keys()):
+    elif others := sorted(ownership.contents(target) - written.keys()):
         raise SpkgmmError(f"{target} holds {examples(others)}; name a new or empty folder")
-
-
-def _move_into(new: Path, target: Path, marker: str, unwanted: Iterable[Path] = ()) -> None:
-    """With the marker last, no step takes a half-filled folder for a whole one."""
-    (target / _MOVING).touch()
-    for path in unwanted:
-        path.unlink(missing_ok=True)
-    for path in sorted(new.iterdir(), key=lambda path: (path.name == STAMP, path.name == marker)):
-        if path.is_dir() and (target / path.name).is_dir():
-            _move_into(path, target / path.name, marker)
-        else:
-            replace_if_different(target / path.name, path)
-    (target / _MOVING).unlink()
-
-
-def _make_private(new: Path, target: Path) -> None:
-    mode = target.stat().st_mode if target.exists() else 0
-    group = mode & stat.S_IRWXG if mode & stat.S_ISGID else 0
-    for path in (new, *new.rglob("*")):
-        path.chmod((stat.S_IRWXU | group) & (0o777 if path.is_dir() else 0o666))
-    if mode & stat.S_IRWXO:
-        with suppress(PermissionError):
-            target.chmod(stat.S_IMODE(mode) & ~stat.S_IRWXO)

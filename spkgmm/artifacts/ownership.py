@@ -58,7 +58,7 @@ def folder_stamp(folder: Path) -> tuple[str, dict[str, int]]:
 
 
 def stamp_folder(folder: Path, stamp: str) -> None:
-    files = {name: _check(folder, name) for name in sorted(visible_files(folder))}
+    files = {name: _check(folder, name) for name in sorted(contents(folder))}
     (folder / STAMP).write_text(json.dumps({"inputs": stamp, "files": files}))
 
 
@@ -72,7 +72,7 @@ def visible_files(folder: Path) -> set[str]:
     return found
 
 
-def added_files(folder: Path) -> set[str]:
+def contents(folder: Path) -> set[str]:
     """The visible files, and hidden folders such as `.git` and `.backup`, but not scratch."""
     hidden = (path.name for path in folder.glob(".*") if path.is_dir())
     return visible_files(folder) | {name for name in hidden if not name.startswith(SCRATCH)}

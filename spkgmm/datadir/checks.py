@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from spkgmm.artifacts.outputs import BACKUP, locked
+from spkgmm.artifacts.outputs import locked
+from spkgmm.artifacts.replacing import BACKUP
 from spkgmm.datadir import faults
 from spkgmm.datadir.directory import DataDir
 from spkgmm.datadir.durations import with_plain_segments

@@ -8,7 +8,8 @@ import numpy as np
 
 from spkgmm import parallel
 from spkgmm.arrays import Floats
-from spkgmm.artifacts.outputs import locked, replace_if_different, scratch
+from spkgmm.artifacts.outputs import locked, scratch
+from spkgmm.artifacts.replacing import replace_if_different
 from spkgmm.datadir.directory import DataDir
 from spkgmm.datadir.files import ARCHIVES, store_scripts
 from spkgmm.errors import SpkgmmError, itemised

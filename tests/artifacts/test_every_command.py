@@ -31,8 +31,8 @@ WRITERS = {
     "copy data OUT": DATA,
     "make-trials data test OUT": f"{DATA} {TEST}",
     "convert-trials trials OUT": "trials",
-    "calibrate --test-data test trials scores copied-scores OUT": "trials scores copied-scores test",
-    "fuse trials scores scores copied-scores copied-scores OUT": "trials scores copied-scores",
+    "calibrate --test-data test trials scores scores2 OUT": "trials scores scores2 test",
+    "fuse trials scores scores scores2 scores2 OUT": "trials scores scores2",
     "copy-feats scp:data/feats.scp ark:OUT": "data/feats.scp feats.ark",
     "copy-feats scp:data/feats.scp ark,scp:new.ark,OUT": "data/feats.scp feats.ark",
     "copy-gmm ubm OUT": "ubm",
@@ -80,7 +80,7 @@ def inputs(tmp_path_factory):
         Path("sheet/list.csv").write_text("path,speaker\nwav/s00-aaa-0.wav,ana\n")
         Path("pairs").write_text("s00-aaa-2 s01-aaa-2\n")
         Path("system.toml").write_text(
-            '[streams.main.back_end]\nkind = "gmm-ubm"\nem.components = 2\n'
+            '[streams.main]\nfront_end = {}\nback_end = {kind = "gmm-ubm", em.components = 2}\n'
         )
         for line in [
             "make-mfcc corpus",
@@ -94,7 +94,7 @@ def inputs(tmp_path_factory):
             "score system models test trials scores",
         ]:
             command(line)
-        shutil.copy2("scores", "copied-scores")
+        shutil.copy2("scores", "scores2")
         return Path.cwd()
 
 
