@@ -31,13 +31,13 @@ class Estimate:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """The 95% interval. None with too few speakers, or for a rate with no errors to go by."""
+        """The 95% interval. None with too few speakers, or a rate that never varies, such as 0."""
         margin = self._margin()
         if not math.isfinite(margin):
             return None
         if self.ceiling is None:
             return self.value - margin, self.value + margin
-        if not 1e-9 < self.value < self.ceiling - 1e-9:
+        if min(margin, self.value, self.ceiling - self.value) < 1e-9:
             return None
         # A low rate is less certain upwards than downwards, but about equally so in its log odds.
         step = min(margin / (self.value * (1 - self.value / self.ceiling)), 20)
