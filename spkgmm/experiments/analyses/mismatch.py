@@ -21,6 +21,7 @@ def analyse(system: str, scored: Scored, *, calibrated: bool) -> Findings:
         costs |= {"act_dcf": metrics.actual_dcf}
         rows += row.but(condition="pooled").showing("cllr", scored.measure(metrics.cllr))
         rows += row.but(condition="pooled").showing("min_cllr", scored.measure(metrics.min_cllr))
+        curves += _calibration_curves(system, scored)
     for name, cell in scored.cells().items():
         labels = row.but(condition=name)
         for metric, cost in costs.items():
