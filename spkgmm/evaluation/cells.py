@@ -1,4 +1,4 @@
-"""Trials divided by language: each pair of enrolment and test language, and the four cells."""
+"""Trials divided by whether a test is in a language of the enrolment: the four cells."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -52,15 +52,30 @@ class TrialLanguages:
             columns = self.test_index[in_row]
             for column, test in enumerate(self.test):
                 chosen = in_row[columns == column]
-                if _has_both(is_target[chosen]):
+                if has_both(is_target[chosen]):
                     yield (enrolment, test), chosen
+
+
+def shares_value(
+    trials: Trials, of_models: Sequence[Iterable[str]], of_tests: Sequence[str]
+) -> Bools:
+    """Whether each trial's test has one of its model's values, such as the enrolment languages."""
+    codes = {value: code for code, value in enumerate(set(of_tests))}
+    held = [
+        model * len(codes) + codes[value]
+        for model, values in enumerate(of_models)
+        for value in codes.keys() & values
+    ]
+    asked = trials.model_index.astype(np.int64) * len(codes)
+    asked += np.array([codes[value] for value in of_tests])[trials.test_index]
+    return np.isin(asked, held)
 
 
 def cell_masks(is_target: Bools, same_language: Bools) -> dict[str, Bools]:
     """The trials of each of the `CELLS` that has both targets and non-targets."""
     masks = {name: same_language == np.where(is_target, *same) for name, same in CELLS.items()}
-    return {name: mask for name, mask in masks.items() if _has_both(is_target[mask])}
+    return {name: mask for name, mask in masks.items() if has_both(is_target[mask])}
 
 
-def _has_both(is_target: Bools) -> bool:
+def has_both(is_target: Bools) -> bool:
     return bool(is_target.any() and not is_target.all())

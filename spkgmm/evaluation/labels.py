@@ -11,7 +11,7 @@ import numpy as np
 from spkgmm.arrays import Floats, Ints
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError, examples
-from spkgmm.evaluation.cells import TrialLanguages
+from spkgmm.evaluation.cells import shares_value
 from spkgmm.evaluation.names import utterances_named
 from spkgmm.evaluation.trials import Trials
 
@@ -69,11 +69,9 @@ class TrialData:
             named = [each[0] for each in models] if models else self._trials.models
             yield named + [each[0] for each in self._values("test", "spk")]
 
-    def languages(self) -> TrialLanguages | None:
-        if not all(data and "utt2lang" in data.tables for data in (self._enrolment, self._test)):
-            return None
-        tests = [each[0] for each in self._values("test", "lang", complete=True)]
-        return TrialLanguages.of(self._trials, self._values("enroll", "lang", complete=True), tests)
+    @property
+    def has_languages(self) -> bool:
+        return all(data and "utt2lang" in data.tables for data in (self._enrolment, self._test))
 
     def label(self, spec: str, *, complete: bool = False) -> Label:
         """`NAME` is the test's, `enroll:NAME` the model's, and `same:NAME` whether they agree.
@@ -85,7 +83,9 @@ class TrialData:
         name = name.removeprefix("utt2").removeprefix("spk2")
         name = _SYNONYMS.get(name, name)
         if side == "same":
-            return self._agreement(name)
+            tests = [each[0] for each in self._values("test", name, complete=True)]
+            same = shares_value(self._trials, self._values("enroll", name, complete=True), tests)
+            return Label(["different", "same"], same.astype(np.int8))
         if side not in ("", "test", "enroll"):
             raise SpkgmmError(f"{spec}: write NAME, enroll:NAME or same:NAME")
         values = self._values(side or "test", name, complete=complete)
@@ -102,19 +102,6 @@ class TrialData:
         if edges or is_length:
             raise SpkgmmError(f"{spec}: ranges need a number for every utterance, and as each edge")
         return Label(["+".join(sorted(set(each))) for each in values], index)
-
-    def _agreement(self, name: str) -> Label:
-        models = self._values("enroll", name, complete=True)
-        tests = [each[0] for each in self._values("test", name, complete=True)]
-        codes = {value: code for code, value in enumerate(set(tests))}
-        held = [
-            model * len(codes) + codes[value]
-            for model, values in enumerate(models)
-            for value in codes.keys() & values
-        ]
-        asked = self._trials.model_index.astype(np.int64) * len(codes)
-        asked += np.array([codes[value] for value in tests])[self._trials.test_index]
-        return Label(["different", "same"], np.isin(asked, held).astype(np.int8))
 
     def _values(self, side: str, name: str, *, complete: bool = False) -> list[list[str]]:
         """For each model or test, the value of each of its utterances."""

@@ -8,28 +8,18 @@ from spkgmm.report.blocks import CHANCE_MARK, cell, chance_mark
 
 def answer(findings: Findings) -> str:
     """The systems that do best and worst, across languages if they are tested."""
-    condition = _hardest(findings)
-    rows = (
-        findings.find(system=each, metric="eer", condition=condition)
-        for each in findings.distinct("system")
-    )
-    ranked = sorted((r for r in rows if r and not chance_mark(findings, r)), key=lambda r: r.value)
-    if not ranked:
+    if ranking := _ranking(findings, "cross"):
+        return f"When speakers change language, the equal error rate {ranking}."
+    if not (ranking := _ranking(findings, "matched")):
         return "No system does measurably better than guessing on these trials."
-
-    def result(row: Row) -> str:
-        before = findings.find(system=row.system, metric="eer", condition="matched")
-        start = f"goes from {before.value:.1f}% to" if before and condition == "cross" else "is"
-        return f"{start} {row.value:.1f}% with {row.system}"
-
-    found = f"equal error rate {result(ranked[0])}"
-    if ranked[1:]:
-        found += f" (the best here), and {result(ranked[-1])} (the worst)"
-    if condition == "cross":
-        return f"When speakers change language, the {found}."
+    if _hardest(findings) == "cross":
+        return (
+            f"Within one language, the equal error rate {ranking}. When speakers change language, "
+            "no system does measurably better than guessing."
+        )
     return (
-        f"The {found}. No speaker is tested in a second language (utt2lang), so what that costs "
-        "cannot be measured here."
+        f"The equal error rate {ranking}. No speaker is tested in a second language (utt2lang), so "
+        "what that costs cannot be measured here."
     )
 
 
@@ -76,6 +66,19 @@ def notes(findings: Findings) -> tuple[str, ...]:
         f"{CHANCE_MARK} At chance: not measurably better than guessing, so it shows nothing."
     )
     return (at_chance, *findings.notes) if findings.at_chance else findings.notes
+
+
+def _ranking(findings: Findings, condition: str) -> str:
+    rows = findings.select(metric="eer", condition=condition, speaker="", split="")
+    results = []
+    for row in sorted(rows, key=lambda row: row.value):
+        before = findings.find(system=row.system, metric="eer", condition="matched")
+        start = f"goes from {before.value:.1f}% to" if before and condition == "cross" else "is"
+        if not chance_mark(findings, row):
+            results.append(f"{start} {row.value:.1f}% with {row.system}")
+    if results[1:]:
+        return f"{results[0]} (the best here), and {results[-1]} (the worst)"
+    return "".join(results)
 
 
 def _hardest(findings: Findings) -> str:

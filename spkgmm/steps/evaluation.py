@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypedDict, Unpack
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from spkgmm.arrays import Bools, Floats, Ints
 from spkgmm.errors import SpkgmmError
-from spkgmm.evaluation.cells import cell_masks
+from spkgmm.evaluation.cells import cell_masks, has_both
 from spkgmm.evaluation.defaults import DEFAULT_PRIOR
 from spkgmm.evaluation.figures import Figures, measure
 from spkgmm.evaluation.labels import Label, TrialData
@@ -88,15 +88,11 @@ def compare_scores(
     def measured(chosen: Bools | Ints) -> Iterator[tuple[Evaluation, Figures]]:
         return zip(results, measure(speakers, systems, chosen, prior), strict=True)
 
-    if languages := data.languages():
-        left = len(listed)
-        for pair, numbers in languages.pairs(is_target):
-            left -= len(numbers)
+    if data.has_languages:
+        for pair, numbers in _language_pairs(data, is_target):
             for result, figures in measured(numbers):
                 result.language_pairs[pair] = figures
-        if left:
-            log.info("%d trial(s) are in language pairs that lack targets or non-targets", left)
-        for name, mask in cell_masks(is_target, languages.same).items():
+        for name, mask in cell_masks(is_target, data.label("same:lang").index == 1).items():
             for result, figures in measured(mask):
                 result.cells[name] = figures
     elif enroll_data and not by:
@@ -119,6 +115,18 @@ def _scored_by_all(trials: Trials, systems: list[Floats]) -> tuple[Trials, list[
         "left out %d of %d trials, which lack a score: %s", missing.sum(), len(trials), names
     )
     return trials.subset(~missing), [scores[~missing] for scores in systems]
+
+
+def _language_pairs(data: TrialData, is_target: Bools) -> Iterator[tuple[tuple[str, str], Ints]]:
+    spoken, left = data.label("lang", complete=True), 0
+    for enrolment, row in data.label("enroll:lang", complete=True).groups():
+        for test, columns in replace(spoken, index=spoken.index[row]).groups():
+            if has_both(is_target[row[columns]]):
+                yield (enrolment, test), row[columns]
+            else:
+                left += len(columns)
+    if left:
+        log.info("%d trial(s) are in language pairs that lack targets or non-targets", left)
 
 
 def _measurable(spec: str, label: Label, is_target: Bools) -> Iterator[tuple[str, Ints]]:

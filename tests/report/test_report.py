@@ -39,7 +39,7 @@ def browsed(exp, browser):
 def test_the_page_loads_with_no_errors_and_no_other_requests(browsed):
     page, events = browsed
     assert page.locator("h1").inner_text() == "What a change of language costs"
-    assert "the equal error rate goes from" in page.locator("h1 + p").inner_text()
+    assert "with mfcc-gmm" in page.locator("h1 + p").inner_text()
     assert events == []
 
 
