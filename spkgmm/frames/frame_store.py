@@ -1,6 +1,5 @@
 """Finished frames on disk, which any worker can read a little at a time."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,7 +15,6 @@ from spkgmm.errors import SpkgmmError
 from spkgmm.systems.analysis import Utterance
 from spkgmm.systems.augmentation import Variant
 
-_INDEX_FILE = "index.json"
 _BLOCK_FRAMES = 8192
 
 
@@ -53,18 +51,6 @@ class FrameStore:
     segments: dict[str, StoredSegment]
     skipped: Faults = field(default_factory=dict)
 
-    @classmethod
-    def open(cls, folder: Path) -> "FrameStore":
-        rows, skipped = json.loads((folder / _INDEX_FILE).read_bytes())
-        segments = {
-            key: StoredSegment(utt, number, Variant(*variant), list(map(Span._make, spans)), *rest)
-            for key, (utt, number, variant, spans, *rest) in rows.items()
-        }
-        return cls(folder.absolute(), segments, skipped)
-
-    def save(self) -> None:
-        (self.folder / _INDEX_FILE).write_text(json.dumps([self.segments, self.skipped]))
-
     @cached_property
     def frame_counts(self) -> dict[str, int]:
         return {key: segment.speech_frames for key, segment in self.segments.items()}
@@ -96,10 +82,6 @@ class FrameStore:
             for each, *frames in zip(map(self.segments.__getitem__, keys), *streams, strict=True)
         ]
 
-    @property
-    def pieces(self) -> dict[str, StoredSegment]:  # TRANSITION
-        return self.segments
-
     def stream(self, keys: Iterable[str], stream: int) -> Iterator[Floats]:
         """One stream's frames for each segment."""
         return self._read(self.segments[key].spans[stream] for key in keys)
@@ -125,5 +107,5 @@ class FrameStore:
                     frames = np.empty((span.rows, span.columns), np.float32)
                     file.seek(span.offset)
                     if file.readinto(frames.data) != frames.nbytes:
-                        raise SpkgmmError(f"{file.name} is cut short; delete {self.folder}")
+                        raise SpkgmmError(f"{file.name} is cut short; run again")
                     yield frames

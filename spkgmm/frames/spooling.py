@@ -20,7 +20,7 @@ from spkgmm.frames.frame_store import FrameStore, Span, StoredSegment
 from spkgmm.frames.segments import Segment, training_segments
 from spkgmm.frames.sources import FeatureReader, Source, find_sources, in_batches, total_seconds
 from spkgmm.frames.speaker_moments import SpeakerMoments, speaker_moments
-from spkgmm.systems.analysis import Analysis, Utterance, require_speech
+from spkgmm.systems.analysis import MIN_SPEECH_SECONDS, Analysis, Utterance, require_speech
 from spkgmm.systems.augmentation import Variant
 from spkgmm.systems.config import SystemConfig
 
@@ -118,7 +118,7 @@ def _segments(job: _Job, reader: FeatureReader, source: Source) -> Iterable[Segm
         ]
     utterance = analysis.utterance()
     if job.as_tests:
-        require_speech(utterance.speech_seconds)
+        require_speech(utterance.speech_seconds, MIN_SPEECH_SECONDS)
     return [Segment("", 0, Variant(), utterance)]
 
 

@@ -17,6 +17,7 @@ from spkgmm.systems.system import Model, System
 _BATCH_FRAMES = 40_000
 _BATCH_TESTS = 500
 _BATCH_PAIRS = 1_000_000
+_PAIRS_PER_TRIAL = 100  # vectors are scored in whole rectangles, however sparse the list
 _MODEL_BYTES = 200_000_000  # of the models that a task holds at once
 _SMALL_FRAMES = 400_000  # times the GMMs that each meets; fewer are quicker without workers
 
@@ -76,7 +77,7 @@ def trial_scores(system: System, models: ModelFile, store: FrameStore, trials: T
         test_rows = trials.test_index[rows] - first
         batches.append(_Batch(tests, store.subset(tests), trials.model_index[rows], test_rows))
     meetings = 2 * len(system.streams) if system.scores_vectors else trial_counts
-    small = (frames * meetings).sum() < _SMALL_FRAMES
+    small = (frames * meetings).sum() < _SMALL_FRAMES and len(batches) < 10
     work = partial(_score_batch, system, models)
     scores = np.empty(len(trials), np.float32)
     done = parallel.run(work, batches, "scoring", small=small, once=True)
@@ -91,7 +92,8 @@ def _batch_bounds(frames: Ints, trial_counts: Ints, models: int) -> Iterator[tup
         held_frames += length
         held_trials += count
         is_full = held_frames >= _BATCH_FRAMES or last - first >= _BATCH_TESTS
-        if is_full or min(models, held_trials) * (last - first) >= _BATCH_PAIRS:
+        pairs = min(models, held_trials) * (last - first)
+        if is_full or pairs >= min(_BATCH_PAIRS, _PAIRS_PER_TRIAL * held_trials):
             yield first, last
             first, held_frames, held_trials = last, 0, 0
     if first < len(frames):

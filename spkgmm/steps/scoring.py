@@ -1,7 +1,7 @@
 """The scoring step: every trial's score, in trial order."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, compress
@@ -168,11 +168,3 @@ def _report_background(system: System, store: FrameStore) -> None:
             heard.sum(),
             examples(compress(store.segments, heard)),
         )
-
-
-def score_trials(  # TRANSITION
-    system: System, models: Mapping[str, Model], store: FrameStore, trials: Trials
-) -> Floats:
-    with scratch_for(store.folder) as work:
-        stacks = [stack_models([models[name] for name in trials.models])]
-        return trial_scores(system, ModelFile.write(work / "models", stacks), store, trials)

@@ -16,7 +16,8 @@ from spkgmm.systems.config import SystemConfig
 from spkgmm.systems.extractors import RawFeatures, Share
 from spkgmm.systems.front_end import FrontEnd, NoSpeechError
 
-MIN_SPEECH_SECONDS = 0.3
+MIN_SPEECH_SECONDS = 0.15  # to enrol a speaker or score a test; a digit can be as short as 0.2 s
+MIN_DECISION_SECONDS = 0.3  # to say who is talking
 
 
 class Utterance(NamedTuple):
@@ -26,12 +27,11 @@ class Utterance(NamedTuple):
     digest: int = 0  # of its sound
 
 
-def require_speech(seconds: float) -> None:
-    """The one minimum for a test utterance, and for all of a speaker's enrolment together."""
-    if seconds < MIN_SPEECH_SECONDS:
+def require_speech(seconds: float, least: float = MIN_DECISION_SECONDS) -> None:
+    if seconds < least:
         raise NoSpeechError(
             f"has too little speech ({seconds:.2f} s); "
-            f"record at least {MIN_SPEECH_SECONDS} s, and better a few seconds"
+            f"record at least {least} s, and better a few seconds"
         )
 
 

@@ -220,6 +220,3 @@ class FrontEnd:
 
 def extractors_of(front_ends: Iterable[FrontEnd]) -> tuple[Extractor, ...]:
     return tuple(dict.fromkeys(extractor for each in front_ends for extractor in each.extractors))
-
-
-tracks_of = extractors_of  # TRANSITION

@@ -1,10 +1,10 @@
-"""Systems and speaker models on disk: JSON beside plain arrays, with a format version."""
+"""Systems on disk: JSON beside plain arrays, with a format version."""
 
 import hashlib
 import io
 import json
 import zipfile
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from spkgmm.systems.config import load_config
 from spkgmm.systems.formats import FORMAT, SCHEMA, check_format, migrated
 from spkgmm.systems.notes import UNCALIBRATED
 from spkgmm.systems.stream import Stream
-from spkgmm.systems.system import Model, System
+from spkgmm.systems.system import System
 from spkgmm.version import VERSION
 
 PRETRAINED = "pretrained"
@@ -37,15 +37,6 @@ DAMAGE = (
     TypeError,
     ValueError,
 )
-
-
-@dataclass(frozen=True)
-class SpeakerFile:
-    """One speaker's model, with the identity of the system that made it."""
-
-    system: str
-    speaker: str
-    model: Model
 
 
 def save_system(system: System, folder: Path) -> str:
@@ -94,35 +85,6 @@ def _read_system(folder: Path) -> System:
     except DAMAGE as error:
         raise SpkgmmError(f"{folder} is damaged ({error}); restore it or train again") from error
     return replace(codec.decode(System, description, arrays), identity=identity)
-
-
-def save_speaker(path: Path, speaker: SpeakerFile) -> None:
-    _save(path, speaker)
-
-
-def load_speaker(path: Path) -> SpeakerFile:
-    return _load(path, SpeakerFile)
-
-
-def save_models(path: Path, models: dict[str, Model]) -> None:
-    """Many models in one file. Ids stay out of the arrays' names."""
-    _save(path, tuple(SpeakerFile("", name, model) for name, model in models.items()))
-
-
-def load_models(path: Path) -> dict[str, Model]:
-    return {each.speaker: each.model for each in _load(path, tuple[SpeakerFile, ...])}
-
-
-def _save(path: Path, value: object) -> None:
-    arrays: Arrays = {}
-    write_archive(path, codec.encode(value, arrays), arrays)
-
-
-def _load(path: Path, hint: Any) -> Any:
-    try:
-        return codec.decode(hint, *read_archive(path))
-    except DAMAGE as error:
-        raise SpkgmmError(f"{path} is damaged ({error}); restore it or enrol again") from error
 
 
 def write_archive(path: Path, contents: object, arrays: Arrays) -> None:

@@ -84,7 +84,7 @@ def test_standard_output_can_be_appended_to(gmm_ubm, toy, tmp_path):
 
 def test_skipping_leaves_out_clicks_and_unenrolled_speakers_and_lists_them(gmm_ubm, tmp_path):
     data = write_data(tmp_path / "data", [0], [3, 4], ["aaa"])
-    soundfile.write(data / "wav/s00-aaa-4.wav", speak(0)[1200:2400], RATE)
+    soundfile.write(data / "wav/s00-aaa-4.wav", speak(0)[1200:2000], RATE)
     trials, output = tmp_path / "trials", tmp_path / "scores"
     trials.write_text("nobody s00-aaa-3\ns02 s00-aaa-4\ns01 s00-aaa-3\n")
     with pytest.raises(spkgmm.SpkgmmError, match="nobody"):

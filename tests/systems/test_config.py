@@ -65,3 +65,11 @@ def test_a_bad_file_is_named(text, message, tmp_path):
 def test_an_unknown_system_lists_the_presets():
     with pytest.raises(SpkgmmError, match="gmm-ubm"):
         load_config("gmm_ubm")
+
+
+def test_settings_keep_their_names_of_format_1(tmp_path):
+    text = 'extends = "ivector"\n[streams.main.back_end]\npasses = 7\nem.max_passes = 9\n'
+    (tmp_path / "ivector.toml").write_text(text)
+    expected = load_config("ivector", {"iterations": 7, "max_iterations": 9})
+    assert load_config(tmp_path / "ivector.toml") == expected
+    assert load_config("ivector", {"passes": 7, "em.max-passes": 9}) == expected

@@ -1,5 +1,6 @@
 """Systems and models that release 0.1.0 stored, with the scores that it gave. Never remake them."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -19,3 +20,14 @@ def test_a_stored_system_scores_as_it_did(name, tmp_path):
     trials = write_trials(tmp_path / "trials", data, data)
     spkgmm.score(folder / "system", folder / "models", data, trials, tmp_path / "scores")
     assert_allclose(scores_in(tmp_path / "scores"), scores_in(folder / "scores"), atol=0.02)
+
+
+def test_a_stored_system_enrols_more_speakers_beside_its_stored_models(tmp_path):
+    folder = shutil.copytree(STORED / "default", tmp_path / "default")
+    spkgmm.enroll(folder / "system", write_data(tmp_path / "new", [2], [0]), folder / "models")
+    data = write_data(tmp_path / "data", range(3), [5])
+    trials = write_trials(tmp_path / "trials", data, data)
+    spkgmm.score(folder / "system", folder / "models", data, trials, tmp_path / "scores")
+    scores = scores_in(tmp_path / "scores").reshape(6, 3)
+    assert_allclose(scores[:4, :2].ravel(), scores_in(folder / "scores"), atol=0.02)
+    assert (scores[4:].argmax(axis=1) == 2).all()

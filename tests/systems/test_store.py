@@ -1,5 +1,7 @@
+import dataclasses
 import json
 import shutil
+import typing
 import zipfile
 from contextlib import suppress
 
@@ -9,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spkgmm.errors import SpkgmmError
+from spkgmm.recognition.model_folder import ModelFolder
 from spkgmm.systems import store
+from spkgmm.systems.formats import SCHEMA
 
 
 @pytest.fixture(scope="module")
@@ -44,10 +48,11 @@ def test_a_damaged_system_is_refused_or_unchanged(gmm_ubm, folder, data, name):
 @given(st.data())
 def test_a_damaged_model_is_refused_or_unchanged(gmm_ubm, folder, data):
     path = min(gmm_ubm.models.glob("*.npz"))
-    (folder / "model").write_bytes(damaged(path.read_bytes(), data))
-    expected = store.load_speaker(path).model.streams[0]["means"]
+    shutil.copy(gmm_ubm.models / "system.id", folder)
+    (folder / path.name).write_bytes(damaged(path.read_bytes(), data))
+    expected = ModelFolder(gmm_ubm.models).read(["s00"])["s00"].streams[0]["means"]
     with suppress(SpkgmmError):
-        assert (store.load_speaker(folder / "model").model.streams[0]["means"] == expected).all()
+        assert (ModelFolder(folder).read(["s00"])["s00"].streams[0]["means"] == expected).all()
 
 
 def test_a_pickled_array_is_never_loaded(tmp_path):
@@ -58,8 +63,8 @@ def test_a_pickled_array_is_never_loaded(tmp_path):
     np.savez(tmp_path / "model.npz", means=np.array([Trap()], object))
     with zipfile.ZipFile(tmp_path / "model.npz", "a") as archive:
         archive.writestr("index.json", json.dumps({"format": 1, "contents": {}}))
-    with pytest.raises(SpkgmmError, match="damaged"):
-        store.load_speaker(tmp_path / "model.npz")
+    with pytest.raises(store.DAMAGE, match="pickle"):
+        store.read_archive(tmp_path / "model.npz")
     assert not (tmp_path / "ran").exists()
 
 
@@ -75,3 +80,26 @@ def test_an_edited_or_newer_system_is_refused(gmm_ubm, tmp_path, old, new, messa
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(SpkgmmError, match=message):
         store.load_system(path.parent)
+
+
+def stored_classes(hint):
+    if dataclasses.is_dataclass(hint):
+        yield hint
+    inner = typing.get_type_hints(hint).values() if dataclasses.is_dataclass(hint) else ()
+    for each in (*inner, *typing.get_args(hint)):
+        yield from stored_classes(each)
+
+
+def test_the_schema_lists_just_what_the_classes_hold():
+    held = {
+        cls.__name__: {each.name for each in dataclasses.fields(cls) if each.compare}
+        for cls in stored_classes(store.System)
+    }
+    assert {name: set(fields) for name, fields in SCHEMA.items()} == held
+
+
+def test_a_field_that_the_schema_lacks_is_never_dropped(gmm_ubm, tmp_path, monkeypatch):
+    system = store.load_system(gmm_ubm.system)
+    monkeypatch.setitem(SCHEMA, "GmmUbm", ["ubm"])
+    with pytest.raises(TypeError, match="relevance would be lost"):
+        store.save_system(system, tmp_path)

@@ -1,3 +1,0 @@
-from spkgmm.systems.codec import decode, encode  # TRANSITION
-
-__all__ = ["decode", "encode"]
