@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import struct
 from typing import IO, NamedTuple
 
@@ -17,7 +18,8 @@ from spkgmm.audio.samples import (
 )
 from spkgmm.errors import SpkgmmError
 
-RIFF_BYTES = 12
+SIGNATURE = re.compile(rb"RIFF....WAVE", re.DOTALL)
+RIFF_BYTES, USUAL_HEADER_BYTES = 12, 256
 CHUNK = struct.Struct("<4sI")
 FORMAT = struct.Struct("<HHIIHH")
 PCM16 = np.dtype("<i2")
@@ -55,11 +57,16 @@ class WavLayout(NamedTuple):
 
 def read_layout(file: IO[bytes], file_size: int, is_piped: bool) -> WavLayout | None:
     """The layout of a WAV file, or None for anything else."""
-    if not _starts_a_wav(file, 0):
+    head = os.pread(file.fileno(), USUAL_HEADER_BYTES, 0)
+
+    def read(at: int, size: int) -> bytes:
+        return head[at : at + size] if at + size <= len(head) else os.pread(file.fileno(), size, at)
+
+    if not SIGNATURE.match(head):
         return None
     position, described = RIFF_BYTES, b""
     for _ in range(MAX_CHUNKS):
-        chunk = os.pread(file.fileno(), CHUNK.size + FORMAT.size, position)
+        chunk = read(position, CHUNK.size + FORMAT.size)
         if len(chunk) < CHUNK.size:
             break
         kind, size = CHUNK.unpack_from(chunk)
@@ -67,7 +74,8 @@ def read_layout(file: IO[bytes], file_size: int, is_piped: bool) -> WavLayout | 
         if kind == b"fmt ":
             described = chunk[CHUNK.size :]
         elif kind == b"data" and len(described) == FORMAT.size:
-            if 0 < size < file_size - position and _starts_a_wav(file, position + size + size % 2):
+            end = position + size + size % 2
+            if end < file_size and SIGNATURE.match(read(end, RIFF_BYTES)):
                 raise SpkgmmError("holds WAV files end to end; join them with sox or ffmpeg")
             return _layout(described, position, size, file_size - position, is_piped)
         position += size + size % 2
@@ -84,11 +92,6 @@ def is_placeholder(size: float, per_second: int, is_piped: bool = False) -> bool
     # A converter keeps the placeholder's duration, which gives away the byte rate of its input.
     multiples = [(1 << 32) / seconds / rate for rate in (8000, 11025)]
     return is_piped or any(math.isclose(each, round(each), rel_tol=1e-5) for each in multiples)
-
-
-def _starts_a_wav(file: IO[bytes], position: int) -> bool:
-    head = os.pread(file.fileno(), RIFF_BYTES, position)
-    return head[:4] == b"RIFF" and head[8:] == b"WAVE"
 
 
 def _layout(described: bytes, offset: int, size: int, present: int, is_piped: bool) -> WavLayout:

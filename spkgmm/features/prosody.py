@@ -1,4 +1,4 @@
-"""Features made from a pitch track."""
+"""Features made from F0."""
 
 import numpy as np
 

@@ -12,7 +12,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spkgmm.audio import reading as audio
+from spkgmm.audio import conversion
 from spkgmm.audio.reading import audio_info, cut, open_audio, read_audio
 from spkgmm.errors import SpkgmmError
 from spkgmm.features.mfcc import compute_mfcc
@@ -215,7 +215,7 @@ def test_a_signal_on_disk_equals_one_in_memory(kind, rate, clip, monkeypatch):
     clip.write_bytes(encoded(kind, samples=np.column_stack([-SOUND, SOUND]), rate=rate))
     options = MfccOptions(sample_frequency=8000, snip_edges=False)
     whole = read_audio(clip, rate=8000, channel=1)
-    monkeypatch.setattr(audio, "IN_MEMORY_SAMPLES", 1000)
+    monkeypatch.setattr(conversion, "IN_MEMORY_SAMPLES", 1000)
     with open_audio(clip, rate=8000, channel=1) as signal:
         for start, end in [(0, None), (0.5, 2), (1, 1.1)]:
             expected = compute_mfcc(cut(whole, 8000, start, end), options)

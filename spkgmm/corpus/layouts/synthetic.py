@@ -1,4 +1,4 @@
-"""One part of a corpus that `get-corpus` synthesised: audio beside a `metadata.csv`."""
+"""A set of speakers that `get-corpus` synthesised: audio beside a `metadata.csv`."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -56,7 +56,7 @@ _BACKGROUND_CAST = voices(
 
 
 def designs(pair: str) -> dict[str, Design]:
-    """The two parts of a pair's corpus, by the name of their data directory."""
+    """A pair's evaluated and background sets, by the name of their data directory."""
     evaluated = EVALUATED[pair]
     background = Design(evaluated.languages, _BACKGROUND_CAST, digit_strings=2, sentences=1)
     return {"all": evaluated, "background": background}
