@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 _RIDGE = 1e-7  # only to settle inputs that repeat each other
 _MOST_VALUES = 50
+_LARGEST_SCORE = 1e12
 
 
 def fuse(
@@ -47,6 +48,12 @@ def fuse(
         names = [str(each) for each in scores]
         fitted = [read_scores(each, development, score_columns) for each in dev_scores]
         applied = [first, *(read_scores(each, trials, score_columns) for each in scores[1:])]
+        for source, values in zip([*dev_scores, *scores], fitted + applied, strict=True):
+            if np.abs(values).max() > _LARGEST_SCORE:
+                raise SpkgmmError(
+                    f"{source} has scores of a size over {_LARGEST_SCORE:g}, which would swamp the rest; "
+                    "if they stand for failed trials, score those again or remove them"
+                )
         for spec in side_info:
             labels = dev_data.label(spec, complete=True), data.label(spec, complete=True)
             for name, dev_term, term in _side_terms(spec, *labels):

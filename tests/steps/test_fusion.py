@@ -75,6 +75,12 @@ def test_a_list_without_errors_gives_modest_ratios_and_says_so(tmp_path, caplog)
     assert "no errors" in caplog.text and "20 trial(s) are in" in caplog.text
 
 
+def test_the_lowest_float_is_not_taken_for_a_score(tmp_path):
+    (both := tmp_path / "both").write_text("m x 1 target\nm y -3.4e38 nontarget\n")
+    with pytest.raises(SpkgmmError, match="both has scores of a size over"):
+        fuse(both, [both], [both], tmp_path / "out")
+
+
 def test_a_value_that_was_not_fitted_is_refused(lists, tmp_path):
     dev, applied = tmp_path / "dev", tmp_path / "eval"
     (applied / "utt2lang").write_text((applied / "utt2lang").read_text().replace(" 1", " yue"))
