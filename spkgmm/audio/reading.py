@@ -46,12 +46,7 @@ def open_audio(
     rate of a bare array, or of headerless 16-bit mono samples.
     """
     with ExitStack() as stack:
-        try:
-            audio = _open(source, rate, channel, pcm_rate, stack)
-            _check_length(len(audio))
-        except SpkgmmError as error:
-            raise SpkgmmError(f"{name_of(source)}: {error}") from error
-        yield audio
+        yield _open(source, rate, channel, pcm_rate, stack)
 
 
 @contextmanager
@@ -66,8 +61,7 @@ def open_signals(
     wanted = set(rates)
     first_rate = max(wanted) if len(wanted) == 1 else None
     with ExitStack() as stack:
-        opening = open_audio(source, rate=first_rate, channel=channel, pcm_rate=pcm_rate)
-        audio = stack.enter_context(opening)
+        audio = _open(source, first_rate, channel, pcm_rate, stack)
         if audio.source_rate < (lowest := min(TELEPHONE_RATE, max(wanted))):
             raise SpkgmmError(
                 f"{name_of(source)}: sampled at {audio.source_rate} Hz, which keeps too little of "
@@ -131,9 +125,24 @@ def _open(
 ) -> Audio:
     if isinstance(source, tuple):
         source, pcm_rate = source
-    if not is_encoded(source):
-        return converted(decode_array(np.asarray(source), pcm_rate), rate, channel, stack)
-    file, wav = _open_file(source, pcm_rate, stack)
+    try:
+        if is_encoded(source):
+            audio = _read_file(*_open_file(source, pcm_rate, stack), rate, channel, stack)
+        else:
+            audio = converted(decode_array(np.asarray(source), pcm_rate), rate, channel, stack)
+        _check_length(len(audio))
+    except SpkgmmError as error:
+        raise SpkgmmError(f"{name_of(source)}: {error}") from error
+    return audio
+
+
+def _read_file(
+    file: IO[bytes],
+    wav: WavLayout | None,
+    rate: int | None,
+    channel: Channel | None,
+    stack: ExitStack,
+) -> Audio:
     if not (wav and wav.is_pcm16):
         from spkgmm.audio.decoding import decode
 
