@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from spkgmm.datadir.directory import DataDir
+from spkgmm.datadir.layout import Scope
 from spkgmm.errors import SpkgmmError, examples
 
 Item = TypeVar("Item")
@@ -29,6 +30,8 @@ class Utterance(NamedTuple):
     text: str
     is_word: bool
     frames: int  # of speech
+    recording: str = ""  # named for its audio, and shared with every copy of its segments
+    start: float = 0.0  # in that recording
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,10 @@ class Corpus:
 
     @classmethod
     def of(cls, data: DataDir, frames: Mapping[str, int], digests: Mapping[str, str]) -> "Corpus":
-        """The utterances of `data` that are in `frames`."""
+        """The utterances of `data` that are in `frames`, in an order that no name affects."""
+        by_speaker = group(sorted(frames, key=digests.__getitem__), data.utt2spk.__getitem__)
+        names = [name for own in by_speaker.values() for name in own]
+        places = _places_in_recordings(data, names, digests)
         languages, sessions = (
             data.require(name) if name in data.tables else {}
             for name in ("utt2lang", "utt2session")
@@ -54,14 +60,15 @@ class Corpus:
                     " ".join(texts.get(name, "").split()),
                     styles.get(name) == "word",
                     frames[name],
+                    *places[name],
                 )
-                for rank, name in enumerate(sorted(frames))
+                for rank, name in enumerate(names)
             ]
         )
 
     @cached_property
     def speakers(self) -> list[str]:
-        return sorted({each.speaker for each in self.utterances})
+        return list(dict.fromkeys(each.speaker for each in self.utterances))
 
     @cached_property
     def languages(self) -> list[str]:
@@ -101,6 +108,24 @@ class Corpus:
                     "languages that they have."
                 )
         return notes
+
+
+def _places_in_recordings(
+    data: DataDir, names: Sequence[str], digests: Mapping[str, str]
+) -> dict[str, tuple[str, float]]:
+    """Each utterance's recording and start. Copies, which utt2uniq ties, share theirs."""
+    recording = {name: name for name in names} | data.owners(Scope.RECORDING)
+    segments = data.segments() if {"segments", "wav.scp"} <= data.tables.keys() else {}
+    start = {name: segments[name].start if segments else 0.0 for name in names}
+    origins = data.tables.get("utt2uniq", {})
+    copies = group(names, lambda name: origins.get(name, name)).values()
+    recordings = group(names, recording.__getitem__).values()
+    label = dict(digests)
+    for tied in (*recordings, *copies, *recordings):
+        label |= dict.fromkeys(tied, min(label[name] for name in tied))
+    for tied in copies:
+        start |= dict.fromkeys(tied, min(start[name] for name in tied))
+    return {name: (label[name], start[name]) for name in names}
 
 
 def speech(utterances: Iterable[Utterance]) -> int:

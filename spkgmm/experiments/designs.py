@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from spkgmm.experiments.corpus import Corpus, Unavailable, Utterance, group, speech
 from spkgmm.experiments.protocol import Block, Enrolment
-from spkgmm.experiments.splits import Partition, Rotation, by_session, divide, halves
+from spkgmm.experiments.splits import Partition, Rotation, by_session, cut, divide
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,10 @@ def _sessions(corpus: Corpus) -> Partition:
     """Half of one session to enrol; its other half, and half of another session, to test."""
     if not (sessions := by_session(corpus.running_speech)):
         raise Unavailable("most speakers have one session in `utt2session`; record more")
-    one_each = []
-    for spoken in group(sessions[0], lambda each: each.speaker).values():
-        for talk in group(spoken, lambda each: each.language).values():
-            one_each += [each for each in talk if each.session == talk[0].session]
-    enrolled, same_session = halves(one_each)
-    return Partition([enrolled, same_session + halves(sessions[-1])[0]], are_sessions=False)
+    talks = group(sessions[0], lambda each: (each.speaker, each.language)).values()
+    one_each = [each for talk in talks for each in talk if each.session == talk[0].session]
+    enrolled, same_session = cut(one_each, 2)
+    return Partition([enrolled, same_session + cut(sessions[-1], 2)[0]], are_sessions=False)
 
 
 def _matched(rotation: Rotation, corpus: Corpus) -> Iterator[Block]:
@@ -102,10 +100,11 @@ def _vocabularies(utterances: Sequence[Utterance]) -> tuple[list[str], list[str]
 def _per_language(
     utterances: Sequence[Utterance], rotation: Rotation, words: str = ""
 ) -> list[Enrolment]:
-    talks = group(utterances, lambda each: (each.speaker, each.language))
+    ordered = sorted(utterances, key=lambda each: (each.language, each.rank))
+    talks = group(ordered, lambda each: (each.speaker, each.language))
     return [
-        Enrolment(speaker, (language,), rotation.number, tuple(sorted(talk)), words)
-        for (speaker, language), talk in sorted(talks.items())
+        Enrolment(speaker, (language,), rotation.number, tuple(talk), words)
+        for (speaker, language), talk in talks.items()
     ]
 
 

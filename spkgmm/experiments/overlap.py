@@ -14,7 +14,10 @@ from spkgmm.kaldi.tables import Table
 def repeated_audio(data: DataDir, digests: Table) -> dict[str, str]:
     """The utterances to leave out so that no audio occurs twice, each with the reason."""
     reasons = {}
-    for first, *copies in group(sorted(digests), digests.__getitem__).values():
+    labels = [data.tables.get(name, {}) for name in ("utt2session", "utt2lang", "text")]
+    # Which copy is kept depends on its labels alone; where those are equal, so are the copies.
+    ordered = sorted(digests, key=lambda utt: ([table.get(utt, "") for table in labels], utt))
+    for first, *copies in group(ordered, digests.__getitem__).values():
         if len({data.utt2spk[each] for each in [first, *copies]}) > 1:
             reasons[first] = f"same audio as {copies[-1]}"  # at most one speaker label is right
         reasons |= dict.fromkeys(copies, f"same audio as {first}")
@@ -55,7 +58,7 @@ def _segments(data: DataDir) -> dict[str, Segment]:
 
 def _by_channel(segments: Mapping[str, Segment]) -> Iterator[list[str]]:
     for names in group(segments, lambda name: _channel(segments[name])).values():
-        yield sorted(names, key=lambda name: (segments[name].start, name))
+        yield sorted(names, key=lambda name: (segments[name].start, _end(segments[name]), name))
 
 
 def _channel(segment: Segment) -> tuple[str, Channel]:

@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
 from spkgmm.experiments.corpus import Unavailable, Utterance, group
 
 MOST_SUBSETS = 4
+
+Label = Callable[[Utterance], str]
+Subsets = list[list[Utterance]]
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,7 @@ class Partition:
             f"Each speaker's sessions form {count} groups ({roles})."
             if self.are_sessions
             else "The speakers have no repeated sessions (utt2session), so this is a disjoint "
-            f"split of utterances into {count} subsets ({roles}). Enrolment and test may share a "
-            "sitting, which makes the results optimistic."
+            f"split into {count} subsets ({roles}), of whole recordings where there are several."
         )
         if rotations >= count:
             return f"{split} All {count} rotations were run."
@@ -61,39 +63,44 @@ class Partition:
 
 
 def divide(utterances: Sequence[Utterance], *, by_text: bool = False) -> Partition:
-    """Divide by session where most speakers have several, and otherwise into runs of utterances.
+    """Divide by session, or else by recording, where most speakers have several; or else in time.
 
     `by_text` spreads the repetitions of each text over the subsets.
     """
+
+    def kind(utterance: Utterance) -> str:
+        return f"{utterance.language} {utterance.text if by_text else ''}"
+
     if sessions := by_session(utterances):
         return Partition(sessions, are_sessions=True)
-    runs = group(utterances, lambda each: (each.speaker, each.language, each.text * by_text))
-    count = min(median_high(map(len, runs.values())), MOST_SUBSETS)
-    if count < 2:
+    if recordings := _deal(utterances, lambda each: each.recording, kind):
+        return Partition(recordings, are_sessions=False)
+    if (count := _subsets_wanted(utterances, _moment, kind)) < 2:
         raise Unavailable(
             "most speakers have one utterance in a language, and it takes one to enrol and "
             "another to test; add recordings, or cut long ones with a segments file"
         )
-    subsets: list[list[Utterance]] = [[] for _ in range(count)]
-    for run in runs.values():
-        places = _places(len(run), count)
-        for position, utterance in enumerate(sorted(run, key=lambda each: natural(each.id))):
-            subsets[places[position * len(places) // len(run)]].append(utterance)
-    return Partition(subsets, are_sessions=False)
+    return Partition(cut(utterances, count, kind), are_sessions=False)
 
 
-def by_session(utterances: Sequence[Utterance]) -> list[list[Utterance]]:
+def by_session(utterances: Sequence[Utterance]) -> Subsets:
     """Subsets made of whole sessions, or none if most speakers have one session in a language."""
-    talks = group(utterances, lambda each: (each.speaker, each.language))
-    count = median_high(len({each.session for each in talk}) for talk in talks.values())
-    return _deal_sessions(utterances, min(count, MOST_SUBSETS)) if count > 1 else []
+    return _deal(utterances, lambda each: each.session, _language)
 
 
-def halves(utterances: Sequence[Utterance]) -> tuple[list[Utterance], list[Utterance]]:
-    """Two halves of each speaker's speech in each language."""
-    talks = group(sorted(utterances), lambda each: (each.speaker, each.language)).values()
-    first = [each for talk in talks for each in talk[: (len(talk) + 1) // 2]]
-    return first, [each for talk in talks for each in talk[(len(talk) + 1) // 2 :]]
+def _language(utterance: Utterance) -> str:
+    return utterance.language
+
+
+def cut(utterances: Sequence[Utterance], count: int, kind: Label = _language) -> Subsets:
+    """Cut each speaker's speech of each kind into consecutive runs."""
+    subsets: Subsets = [[] for _ in range(count)]
+    for spoken in group(utterances, lambda each: (each.speaker, kind(each))).values():
+        moments = sorted(group(spoken, _moment).items())
+        places = _places(len(moments), count)
+        for position, (_, copies) in enumerate(moments):
+            subsets[places[position * len(places) // len(moments)]] += copies
+    return subsets
 
 
 def natural(name: str) -> list[tuple[str, int, str]]:
@@ -102,22 +109,33 @@ def natural(name: str) -> list[tuple[str, int, str]]:
     return [(letters, len(digits), digits) for letters, digits in runs]
 
 
-def _deal_sessions(utterances: Sequence[Utterance], count: int) -> list[list[Utterance]]:
-    """Give each whole session to the subset that has least of its languages so far."""
-    subsets: list[list[Utterance]] = [[] for _ in range(count)]
+def _deal(utterances: Sequence[Utterance], unit: Label, kind: Label) -> Subsets:
+    """Give each whole unit, such as a session, to the subset with least of its kinds so far."""
+    if (count := _subsets_wanted(utterances, unit, kind)) < 2:
+        return []
+    subsets: Subsets = [[] for _ in range(count)]
     for spoken in group(utterances, lambda each: each.speaker).values():
-        sessions = group(spoken, lambda each: each.session)
-        languages = {name: {each.language for each in sessions[name]} for name in sessions}
-        spread = Counter(language for found in languages.values() for language in found)
-        held: dict[int, Counter[str]] = {
-            place: Counter() for place in _places(max(spread.values()), count)
-        }
-        for name in sorted(sessions, key=natural):
-            load = {place: sum(held[place][each] for each in languages[name]) for place in held}
+        units = group(spoken, unit)
+        kinds = {name: set(map(kind, own)) for name, own in units.items()}
+        spread = Counter(each for found in kinds.values() for each in found)
+        held = {place: Counter[str]() for place in _places(max(spread.values()), count)}
+        for name in sorted(units, key=natural):
+            load = {place: sum(held[place][each] for each in kinds[name]) for place in held}
             place = min(load, key=load.__getitem__)
-            held[place].update(languages[name])
-            subsets[place] += sessions[name]
+            held[place].update(kinds[name])
+            subsets[place] += units[name]
     return subsets
+
+
+def _subsets_wanted(
+    utterances: Sequence[Utterance], unit: Callable[[Utterance], Hashable], kind: Label
+) -> int:
+    talks = group(utterances, lambda each: (each.speaker, kind(each))).values()
+    return min(median_high(len(set(map(unit, talk))) for talk in talks), MOST_SUBSETS)
+
+
+def _moment(utterance: Utterance) -> tuple[str, float]:
+    return utterance.recording, utterance.start
 
 
 def _places(items: int, count: int) -> list[int]:

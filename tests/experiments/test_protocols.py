@@ -33,7 +33,10 @@ def ragged_corpora(draw):
     label = st.tuples(*map(st.sampled_from, ["pqrst", "ab", sessions, "xy"]), st.integers(1, 500))
     labels = draw(st.lists(label, min_size=40, max_size=120))
     return Corpus(
-        [Utterance(n, f"u{n}", *each[:4], False, each[4]) for n, each in enumerate(labels)]
+        [
+            Utterance(n, f"u{n}", *each[:4], False, each[4], f"r{n % 50}", n)
+            for n, each in enumerate(labels)
+        ]
     )
 
 

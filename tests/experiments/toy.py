@@ -16,7 +16,17 @@ def labelled(speakers=6, languages="ab", sessions=4, words=4, takes=1, frames=10
     grid = product(range(speakers), languages, range(sessions), range(words), range(takes))
     return Corpus(
         [
-            Utterance(rank, f"s{s}-{x}-{n}-{w}-{t}", f"s{s}", x, f"n{n}", f"{x}{w}", True, frames)
+            Utterance(
+                rank,
+                f"s{s}-{x}-{n}-{w}-{t}",
+                f"s{s}",
+                x,
+                f"n{n}",
+                f"{x}{w}",
+                True,
+                frames,
+                f"r{rank}",
+            )
             for rank, (s, x, n, w, t) in enumerate(grid)
         ]
     )

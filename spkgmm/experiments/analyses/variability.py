@@ -42,11 +42,11 @@ class Talk(NamedTuple):
 
 def analyse(corpus: Corpus, stores: Mapping[str, FrameStore], speakers: Speakers) -> Findings:
     sessions = by_session(corpus.running_speech)
-    spoken = {
-        Talk(*key, number): [each.id for each in utterances]
-        for number, session in enumerate(sessions or [corpus.running_speech])
-        for key, utterances in sorted(group(session, lambda u: (u.speaker, u.language)).items())
-    }
+    spoken: dict[Talk, list[str]] = {}
+    place = {speaker: number for number, speaker in enumerate(corpus.speakers)}
+    for number, session in enumerate(sessions or [corpus.running_speech]):
+        for each in sorted(session, key=lambda u: (place[u.speaker], u.language, u.rank)):
+            spoken.setdefault(Talk(each.speaker, each.language, number), []).append(each.id)
     amounts = {
         talk: min(sum(store.frame_counts.get(utt, 0) for utt in utts) for store in stores.values())
         for talk, utts in spoken.items()
