@@ -101,6 +101,7 @@ def experiment(args: argparse.Namespace) -> None:
         skip_bad=args.skip_bad,
         common_trials=args.common_trials,
         rest=args.rest,
+        cores=args.nj,
     )
     args.exp.mkdir(parents=True, exist_ok=True)
     with locked(args.exp, wait=False):

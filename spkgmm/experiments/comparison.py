@@ -72,7 +72,9 @@ class Comparison:
 
 def _mismatch(entrant: Entrant, scored: Scored) -> Findings:
     name = entrant.name.partition("@")[0]
-    systems = [load_system(job.system) for job in entrant.jobs if job.config.calibrate]
+    systems = [
+        load_system(job.system) for job in entrant.jobs if job.config.calibrate or job.is_built_in
+    ]
     calibrated = bool(systems) and all(system.calibrated for system in systems)
     notes = [f"{name}: {' '.join(system.notes)}" for system in systems[:1] if system.notes]
     return mismatch.analyse(name, scored, calibrated=calibrated) + Findings(notes=tuple(notes))

@@ -1,7 +1,7 @@
 """EXP/conf: each system's settings, the lists that a recipe's driver reads, and what has run."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from spkgmm.systems.config import SystemConfig, flat_settings
 @dataclass(frozen=True)
 class Conf:
     exp: Path
+    inputs: Sequence[Path] = ()
 
     def settings(self, system: str) -> Path:
         """A file that `train --system` takes."""
@@ -27,7 +28,7 @@ class Conf:
     def write(self, name: str, lines: Iterable[str]) -> None:
         path, text = self.exp / "conf" / name, "".join(f"{line}\n" for line in lines).encode()
         if not path.is_file() or path.read_bytes() != text:
-            with write_file(path, ()) as partial:
+            with write_file(path, self.inputs) as partial:
                 partial.write_bytes(text)
 
     def finish(self, step: str, stamps: Table) -> None:

@@ -15,6 +15,7 @@ from spkgmm.steps.enrolment import enroll
 from spkgmm.steps.scoring import score
 from spkgmm.steps.training import train
 from spkgmm.systems.config import SystemConfig
+from spkgmm.systems.store import PRETRAINED
 
 logger = logging.getLogger(__name__)
 
@@ -29,10 +30,12 @@ class Job:
     lists: Lists
     background: Path
     develops: bool = False  # whether to score the development trials too
+    is_built_in: bool = False
 
     @property
     def system(self) -> Path:
-        return self.exp / self.name / self.lists.fold / "system"
+        trained = self.exp / self.name / self.lists.fold / "system"
+        return Path(PRETRAINED) if self.is_built_in else trained
 
     @property
     def folder(self) -> Path:
@@ -71,9 +74,9 @@ class Job:
         logger.info("%s: %s, %s", step, self.name, self.lists.place)
         path, package = self.folder / "log" / f"{step}.log", logging.getLogger("spkgmm")
         path.parent.mkdir(parents=True, exist_ok=True)
-        words = [str(each.absolute() if isinstance(each, Path) else each) for each in arguments]
         with path.open("a", encoding="utf-8", buffering=1) as log:
-            print(shlex.join(["spkgmm", step, "--skip-bad", *words]), file=log)
+            print(f"# in {Path.cwd()}", file=log)
+            print(shlex.join(["spkgmm", step, "--skip-bad", *map(str, arguments)]), file=log)
             before = package.handlers, package.propagate
             package.handlers, package.propagate = [logging.StreamHandler(log)], False
             try:

@@ -37,11 +37,11 @@ class Lists:
     def __truediv__(self, name: str) -> Path:
         return self.root / self.place / name
 
-    def write(self, fold: Fold, data: DataDir) -> None:
+    def write(self, fold: Fold, data: DataDir, inputs: Sequence[Path]) -> None:
         models = {name: each.utterances for name, each in fold.enrolments.items()}
-        publish_data(regrouped(data, models), self / "enroll", (), stamp=_DERIVED)
+        publish_data(regrouped(data, models), self / "enroll", inputs, stamp=_DERIVED)
         tests = {each.id for block in fold.blocks for each in block.tests}
-        publish_data(data.subset(tests), self / "test", (), stamp=_DERIVED)
+        publish_data(data.subset(tests), self / "test", inputs, stamp=_DERIVED)
         for name, development in {"trials": False, "dev_trials": True}.items():
             trials = fold.trial_list(development=development).trials
             stamp = fingerprint(trials.models, trials.tests, trials.keys().tobytes(), data.utt2spk)
@@ -49,11 +49,11 @@ class Lists:
                 with write_file(self / name, (), stamp=stamp) as partial:
                     write_trials(partial, trials)
 
-    def write_background(self, fold: Fold, data: DataDir) -> None:
+    def write_background(self, fold: Fold, data: DataDir, inputs: Sequence[Path]) -> None:
         """Training goes by the order of ids, so they are numbered in the corpus's order."""
         speakers = group(fold.background, lambda each: each.speaker).items()
         numbered = {f"{number:05}-{name}": own for number, (name, own) in enumerate(speakers)}
-        publish_data(regrouped(data, numbered), self.background, (), stamp=_DERIVED)
+        publish_data(regrouped(data, numbered), self.background, inputs, stamp=_DERIVED)
 
 
 def regrouped(data: DataDir, speakers: Mapping[str, Sequence[Utterance]]) -> DataDir:

@@ -10,13 +10,15 @@ from typing import Any, Literal
 
 from spkgmm.errors import SpkgmmError
 from spkgmm.experiments.splits import MOST_SUBSETS
+from spkgmm.networks.campplus import campplus_is_at_hand
 from spkgmm.systems import codec
 from spkgmm.systems.config import SystemConfig, load_config, preset_names
+from spkgmm.systems.store import PRETRAINED
 
 BUILT_IN = Path(__file__).with_name("default.toml")
 SESSIONS = "sessions"  # the protocol that goes with every analysis of mismatch
 _TAKEN_NAMES = {  # by other folders, beside those that systems and protocols name
-    *("conf", "data", "selection", "findings", "tables", "figures"),
+    *("conf", "data", "selection", "findings", "report", "skipped"),
     *("background", "enroll", "test", "trials", "system", "models", "scores", "log"),
 }
 _SECTIONS = ("protocols", "experiments", "systems")
@@ -54,8 +56,18 @@ class Experiment:
     conditions: tuple[Literal["matched", "cross", "bilingual"], ...] = ("matched", "cross")
     reference: str = "default"  # the system that the others' EERs are paired with
     notes: tuple[str, ...] = ()
+    network_systems: tuple[str, ...] = ()
     full_systems: tuple[str, ...] = ()
     full_components: tuple[int, ...] = ()
+
+    def with_network(self) -> "Experiment":
+        if not self.network_systems or campplus_is_at_hand():
+            return replace(self, systems=(*dict.fromkeys(self.systems + self.network_systems),))
+        note = (
+            f"Not run, as the speaker network is not at hand: {', '.join(self.network_systems)}. "
+            "Any command on `pretrained` fetches it, or set SPKGMM_MODEL to its file."
+        )
+        return replace(self, notes=(*self.notes, note))
 
     def in_full(self) -> "Experiment":
         systems = tuple(dict.fromkeys(self.systems + self.full_systems))
@@ -75,6 +87,11 @@ class Variant:
     kaldi_feats: bool = False
     has_vad: bool = False
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it is the system that needs no training."""
+        return self.source == PRETRAINED and not self.overrides
+
     def config(self, **settings: object) -> SystemConfig:
         table = {"table": self.table} if self.embeddings else {}
         config = load_config(self.source, self.overrides | table | settings)
@@ -87,6 +104,7 @@ class Plan:
     experiments: dict[str, Experiment]
     variants: dict[str, Variant]
     only: tuple[str, ...]  # asked for by name, so skipping one is an error
+    files: list[Path]  # that it was read from
 
     @cached_property
     def systems(self) -> dict[str, SystemConfig]:
@@ -116,7 +134,8 @@ def read_plan(
         variants = {name: _variant(name, own, folder, has_vad) for name in [*used, *own]}
     except SpkgmmError as error:
         raise SpkgmmError(f"{path}: {error}" if path else str(error)) from error
-    return Plan(protocols, experiments, variants, only)
+    sources = [each.source for each in variants.values() if isinstance(each.source, Path)]
+    return Plan(protocols, experiments, variants, only, [*filter(None, [path]), *sources])
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -139,6 +158,8 @@ def _adjusted(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, An
                 raise SpkgmmError(f"{name!r} will name a folder; use letters, digits and hyphens")
             if name in _TAKEN_NAMES:
                 raise SpkgmmError(f"{name!r} will name a folder, and is taken; choose another")
+            if "systems" in entry:  # a list of one's own gains nothing unasked
+                entry.setdefault("network_systems", [])
             settings.setdefault(section, {}).setdefault(name, {}).update(entry)
     return settings
 
@@ -151,7 +172,9 @@ def _chosen(
     names = only or settings.get("run", known)
     if not names:
         raise SpkgmmError(f"run is empty; choose from {', '.join(known)}")
-    experiments = {name: known[_choose(name, [*known], "experiment")] for name in names}
+    experiments = {
+        name: known[_choose(name, [*known], "experiment")].with_network() for name in names
+    }
     if full:
         rotating = [name for name in protocols if protocols[name].design != "sessions"]
         protocols |= {name: replace(protocols[name], rotations=MOST_SUBSETS) for name in rotating}

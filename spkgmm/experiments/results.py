@@ -7,6 +7,7 @@ from spkgmm.evaluation.jackknife import Estimate
 
 CHOSEN = "chosen"  # in place of a mixture count: whichever did best in development
 _CHANCE_EER = 45  # guessing gives a little under 50, as the EER is that of a convex hull
+_POOR_EER = 35  # below this, an interval that reaches chance shows only that speakers are few
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,13 @@ class Findings:
         )
 
     def with_chance_marked(self) -> "Findings":
-        """Mark each system and condition whose EER, or its interval, reaches that of guessing."""
+        """Mark each system and condition whose EER is poor, with an interval that reaches chance."""
         eers = self.select(metric="eer", speaker="", word="", split="")
         guessing = [
             (row.system, row.condition)
             for row in eers
             if not row.condition.startswith(("pair", "cost", "minus"))
+            and row.value >= _POOR_EER
             and (row.high or row.value) >= _CHANCE_EER
         ]
         return replace(self, at_chance=tuple(dict.fromkeys(guessing)))

@@ -2,13 +2,17 @@
 
 import logging
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from spkgmm import parallel
 from spkgmm.artifacts.fingerprint import file_state, fingerprint
+from spkgmm.artifacts.inputs import refuse_inputs
 from spkgmm.artifacts.outputs import is_current, scratch, write_folder
 from spkgmm.datadir.directory import DataDir
+from spkgmm.errors import SpkgmmError
 from spkgmm.experiments.analyses import variability
 from spkgmm.experiments.conf import Conf
 from spkgmm.experiments.jobs import Job
@@ -22,6 +26,7 @@ from spkgmm.frames.spooling import spool
 from spkgmm.kaldi.tables import read_table
 from spkgmm.steps.features import make_features
 from spkgmm.systems.config import load_config
+from spkgmm.systems.store import PRETRAINED
 
 logger = logging.getLogger(__name__)
 
@@ -42,9 +47,14 @@ class Runner:
     skip_bad: bool = False
     common_trials: bool = False
     rest: bool = False
+    cores: int | None = None
 
     def __post_init__(self) -> None:
-        self._conf = Conf(self.exp)
+        self._sources = [self.data, *filter(None, [self.background])]
+        refuse_inputs([self.exp, self.lists], [*self._sources, *self.plan.files])
+        if self.exp.is_file():
+            raise SpkgmmError(f"{self.exp} is a file; name a folder for the outputs")
+        self._conf = Conf(self.exp, self.plan.files)
 
     @cached_property
     def selection(self) -> Selection:
@@ -73,31 +83,30 @@ class Runner:
             logger.info("%s: %d trials", protocol.name, len(protocol.test.trials))
             for fold in protocol.folds:
                 lists = Lists(self.lists, fold.name, protocol.name)
-                lists.write(fold, data)
+                lists.write(fold, data, self._sources)
                 if fold.background:
                     backgrounds[fold.name] = lists, fold
         source = self._with_embeddings(self.selection.background or self.selection.data)
         for lists, fold in backgrounds.values():
-            lists.write_background(fold, source)
+            lists.write_background(fold, source, self._sources)
         self._conf.write_settings({job.name: job.config for job in self._schedule.jobs})
-        self._conf.write(
-            "jobs", (f"{j.name} {j.lists.fold}" for j in self._schedule.jobs if j.is_listed)
-        )
+        listed = [job for job in self._schedule.jobs if job.is_listed]
+        lines = [f"{job.name} {job.lists.fold} {PRETRAINED * job.is_built_in}" for job in listed]
+        self._conf.write("jobs", map(str.strip, lines))
         self._conf.finish("trials", self._schedule.list_stamps)
 
     def train(self) -> None:
         self._conf.require("trials", self._schedule.list_stamps)
-        done = {job.system for job in self._schedule.jobs if self.rest and job.is_listed}
-        for job in {job.system: job for job in self._jobs if job.system not in done}.values():
+        jobs = self._schedule.jobs
+        done = {job.system for job in jobs if job.is_built_in or (self.rest and job.is_listed)}
+        for job in {job.system: job for job in jobs if job.system not in done}.values():
             job.train()
-        for job in self._jobs:
-            job.enroll()
+        self._each_job(Job.enroll)
         self._conf.finish("train", self._schedule.job_stamps)
 
     def score(self) -> None:
         self._conf.require("train", self._schedule.job_stamps)
-        for job in self._jobs:
-            job.score()
+        self._each_job(Job.score)
         self._conf.finish("score", self._schedule.job_stamps)
 
     def evaluate(self) -> list[Outcome]:
@@ -116,9 +125,15 @@ class Runner:
     def _schedule(self) -> Schedule:
         return Schedule(self.plan, self.selection, self.lists, self.exp)
 
-    @property
-    def _jobs(self) -> list[Job]:
-        return [job for job in self._schedule.jobs if not (self.rest and job.is_listed)]
+    def _each_job(self, step: Callable[[Job], None]) -> None:
+        """Many jobs share out the cores better than each of them could. Large ones go first."""
+        jobs = [job for job in self._schedule.jobs if not (self.rest and job.is_listed)]
+        if len(jobs) < 2 * (self.cores or os.cpu_count() or 1):
+            for job in jobs:
+                step(job)
+        else:
+            jobs = sorted(jobs, key=lambda job: -job.config.components)
+            list(parallel.run(step, jobs, once=True))
 
     @property
     def _featured(self) -> dict[str, list[str]]:

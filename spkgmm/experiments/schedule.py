@@ -14,7 +14,7 @@ from spkgmm.experiments.entrants import Entrant
 from spkgmm.experiments.folds import build_protocol
 from spkgmm.experiments.jobs import Job
 from spkgmm.experiments.lists import Lists
-from spkgmm.experiments.plan import SESSIONS, Experiment, Plan
+from spkgmm.experiments.plan import SESSIONS, Experiment, Plan, Variant
 from spkgmm.experiments.protocol import Protocol
 from spkgmm.experiments.selection import Selection, count_frames, has_audio
 from spkgmm.kaldi.tables import Table
@@ -111,7 +111,7 @@ class Schedule:
             files = {Path(variant.scores.replace("{fold}", each.name)) for each in protocol.folds}
             return {(name, 0): Entrant(name, protocol, outside_files=tuple(sorted(files)))}
         config = self.plan.systems[name]
-        if config.needs_background and protocol.no_background:
+        if config.needs_background and protocol.no_background and not variant.is_built_in:
             raise Unavailable(protocol.no_background)
         if config.rates and not has_audio(self.selection.data):
             raise Unavailable("it needs the audio; add wav.scp, or give --kaldi-feats")
@@ -126,16 +126,25 @@ class Schedule:
                 f"mixtures has only {fewest} frames to learn from."
             )
         elif not experiment.components:
-            return {(name, config.components): self._entrant(name, config, protocol)}
+            return {(name, config.components): self._entrant(name, variant, config, protocol)}
         return {
             (name, count): self._entrant(
-                f"{name}@{count}", variant.config(components=count), protocol, len(counts) > 1
+                f"{name}@{count}",
+                variant,
+                variant.config(components=count),
+                protocol,
+                len(counts) > 1,
             )
             for count in counts
         }
 
     def _entrant(
-        self, name: str, config: SystemConfig, protocol: Protocol, chooses: bool = False
+        self,
+        name: str,
+        variant: Variant,
+        config: SystemConfig,
+        protocol: Protocol,
+        chooses: bool = False,
     ) -> Entrant:
         jobs = []
         for fold in protocol.folds:
@@ -145,7 +154,9 @@ class Schedule:
                 lists.background if fold.background else Path(self.selection.data.path or "")
             )
             develops = chooses and any(block.development for block in fold.blocks)
-            jobs.append(Job(self.exp, name, config, lists, background, develops))
+            jobs.append(
+                Job(self.exp, name, config, lists, background, develops, variant.is_built_in)
+            )
         return Entrant(name, protocol, tuple(jobs))
 
     def _protocol(self, name: str) -> Protocol:

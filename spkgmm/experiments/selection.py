@@ -22,6 +22,7 @@ from spkgmm.frames.stamps import data_fingerprint
 from spkgmm.kaldi.archives import ArrayReader
 from spkgmm.kaldi.tables import Table, read_table, write_table
 from spkgmm.systems.config import SystemConfig, load_config
+from spkgmm.systems.extractors import ForeignTable
 
 YARDSTICK = "mfcc-gmm"  # its speech frames measure amounts of speech, for all systems alike
 _LEFT_OUT = {"skipped": "as unusable", "repeated": "as copied or overlapping audio"}
@@ -38,7 +39,7 @@ class Selection:
     @cached_property
     def stamp(self) -> str:
         labels = [self.data.tables.get(name) for name in ("text", "utt2style", "utt2uniq")]
-        return fingerprint([data_fingerprint(each) for each in self.sources], labels)
+        return fingerprint(list(map(_state, self.sources)), labels)
 
     def make(self, *, skip_bad: bool) -> None:
         Corpus.of(self.data, {}, {})  # faulty labels are refused before the long work
@@ -123,9 +124,20 @@ def _digests(data: DataDir) -> Table:
     return {utt: hashlib.sha256(each.tobytes()).hexdigest() for utt, each in _matrices(data)}
 
 
+def _state(data: DataDir) -> str:
+    return data_fingerprint(data, [] if has_audio(data) else [ForeignTable(_stand_in(data))])
+
+
+def _stand_in(data: DataDir) -> str:
+    """The table that stands in for audio: Kaldi's features, or else embeddings."""
+    for name in ("feats.scp", "xvector.scp"):
+        if name in data.tables:
+            return name
+    raise SpkgmmError(f"{data.path} has no wav.scp, feats.scp or xvector.scp; add one")
+
+
 def _matrices(data: DataDir) -> Iterator[tuple[str, Floats]]:
-    """What stands in for audio: Kaldi's features, or else embeddings."""
-    entries = data.require("feats.scp" if "feats.scp" in data.tables else "xvector.scp")
+    entries = data.require(_stand_in(data))
     with ArrayReader() as reader:
         for utt in data.utterances:
             yield utt, np.atleast_2d(reader.read(entries[utt]))

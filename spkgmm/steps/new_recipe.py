@@ -6,32 +6,25 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from spkgmm.artifacts.publish import scratch
+from spkgmm.artifacts.outputs import add_to_folder
 from spkgmm.errors import SpkgmmError
 
 _PACKAGE = Path(__file__).parent.parent
-_PARTS = {"template": ".", "local": "local", "steps": "steps", "utils": "utils"}
+_PLACES = {"template": ".", "local": "local", "steps": "steps", "utils": "utils"}
 
 
 def write_recipe(target: Path) -> None:
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise SpkgmmError(f"{target} already exists; name a new or empty folder")
-    target = target.resolve()
-    with scratch(target if target.exists() else target.parent) as folder:
-        recipe = folder / "recipe"
+    with add_to_folder(target, (), marker="run.sh") as recipe:
         _assemble(recipe)
-        if not target.exists():
-            recipe.rename(target)
-            return
-        for entry in recipe.iterdir():  # the user's shell may be in the folder, so it must stay
-            entry.rename(target / entry.name)
 
 
 def _assemble(recipe: Path) -> None:
-    for part, place in _PARTS.items():
-        for source in filter(Path.is_file, (_PACKAGE / "recipe" / part).rglob("*")):
+    for name, place in _PLACES.items():
+        for source in filter(Path.is_file, (_PACKAGE / "recipe" / name).rglob("*")):
             if source.suffix != ".pyc":
-                _copy(source, recipe / place / source.relative_to(_PACKAGE / "recipe" / part))
+                _copy(source, recipe / place / source.relative_to(_PACKAGE / "recipe" / name))
     _copy(_PACKAGE / "experiments/default.toml", recipe / "conf/experiments.toml")
     paths = recipe / "path.sh"
     paths.write_text(paths.read_text().replace("@SCRIPTS@", shlex.quote(str(_scripts_folder()))))

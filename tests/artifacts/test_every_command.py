@@ -115,8 +115,6 @@ def test_every_command_is_classified():
 
 @pytest.mark.parametrize("line", WRITERS)
 def test_no_input_is_overwritten(line, inputs, tmp_path, monkeypatch):
-    if line.startswith("experiment"):
-        pytest.xfail("it accepts its data directory as EXP")
     monkeypatch.chdir(shutil.copytree(inputs, tmp_path / "work"))
     targets = [target for name in WRITERS[line].split() for target in spellings(name)]
     before = everything()

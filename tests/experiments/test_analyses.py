@@ -8,6 +8,7 @@ from spkgmm.evaluation.metrics import equal_error_rate
 from spkgmm.experiments.analyses import identification, mismatch, variability, verification, words
 from spkgmm.experiments.folds import build_protocol
 from spkgmm.experiments.plan import ProtocolPlan
+from spkgmm.experiments.results import Findings
 from spkgmm.experiments.scored import Scored, Speakers
 
 CORPUS = labelled()
@@ -141,3 +142,23 @@ def test_divergences_match_those_of_the_gaussians_behind_the_frames():
     for condition, value in expected.items():
         assert found.find(system="x", condition=condition).value == pytest.approx(value, rel=0.2)
     assert found.find(condition="speaker", metric="gain").value == pytest.approx(100, abs=20)
+
+
+def test_guessing_is_marked_and_differences_are_paired():
+    listed, rng = build("languages").test, np.random.default_rng(0)
+    noise = rng.normal(size=len(listed.trials))
+    by_system = {
+        name: Scored.of(listed, noise + gain * listed.is_target, SPEAKERS)
+        for name, gain in {"coin": 0, "fair": 1.5, "twin": 1.5}.items()
+    }
+    found = sum(
+        (mismatch.analyse(*each, calibrated=False) for each in by_system.items()), Findings()
+    )
+    assert {system for system, _ in found.with_chance_marked().at_chance} == {"coin"}
+    assert [row.split for row in found.select(system="fair", condition="cross") if row.split] == [
+        *"1234"
+    ]
+
+    differences = mismatch.differences(by_system, "fair")
+    twin, coin = (differences.find(system=name, condition="cross") for name in ("twin", "coin"))
+    assert (twin.low, twin.value, twin.high) == (0, 0, 0) and coin.low > 10

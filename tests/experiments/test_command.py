@@ -1,59 +1,26 @@
-import csv
 import json
 import shutil
 
 import numpy as np
 import pytest
 import soundfile
-from experiments.toy import recorded
-from support import refused, spkgmm
+from experiments.toy import QUICK, recorded, rows_of, times
+from support import environment, refused, spkgmm
 from voices import RATE, speak
 
 from spkgmm.cli.experiments import STEPS
-from spkgmm.cli.main import main
 from spkgmm.experiments.plan import read_plan
 from spkgmm.kaldi.tables import read_table
 
-QUICK = """run = ["mismatch"]
-[experiments.mismatch]
-systems = ["mfcc-gmm", "gmm-ubm"]
-[systems.mfcc-gmm]
-components = 4
-[systems.gmm-ubm]
-components = {}
-"""
 
-
-def rows_of(exp):
-    with (exp / "results.csv").open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
-def times(exp):
-    files = [path for path in exp.rglob("*") if path.is_file() and path.suffix != ".log"]
-    return {path.relative_to(exp).as_posix(): path.stat().st_mtime_ns for path in files}
-
-
-@pytest.fixture
-def experiment(tmp_path, capsys, monkeypatch):
-    """Run the command in this process, and return what it printed."""
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    config = tmp_path / "quick.toml"
-    config.write_text(QUICK.format(4))
-
-    def run(data, *options, step="all", exp="exp", quick=True, status=0):
-        options = [*options, "--nj", 1, *(["--config", config] if quick else [])]
-        assert main(["experiment", step, *map(str, [data, tmp_path / exp, *options])]) == status
-        return " ".join("".join(capsys.readouterr()).split())
-
-    return run
-
-
+@pytest.mark.slow
 def test_every_experiment_runs_and_its_scores_can_be_evaluated_again(tmp_path):
     data, exp = recorded(tmp_path / "my data"), tmp_path / "my exp"
-    summary = spkgmm("experiment", "all", data, exp, "--nj", 1)
+    summary = spkgmm(
+        "experiment", "all", data, exp, "--nj", 1, env=environment(SPKGMM_MODEL="none")
+    )
     assert "Enrolled in" in summary and "Tested in bb" in summary and "Skipped" not in summary
+    assert "speaker network is not at hand: pretrained" in " ".join(summary.split())
     rows = rows_of(exp)
     assert {row["experiment"] for row in rows} == read_plan().experiments.keys()
     assert {row["speech"] for row in rows} == {"recorded"}
@@ -68,7 +35,13 @@ def test_every_experiment_runs_and_its_scores_can_be_evaluated_again(tmp_path):
     ]
     (tmp_path / "matched").write_text("\n".join(matched))
     eer = json.loads(spkgmm("evaluate", "--json", tmp_path / "matched", scores))["eer"]
-    wanted = {"system": "default", "condition": "matched", "metric": "eer", "speaker": ""}
+    wanted = {
+        "system": "default",
+        "condition": "matched",
+        "metric": "eer",
+        "speaker": "",
+        "split": "",
+    }
     (row,) = [row for row in rows if wanted.items() <= row.items()]
     assert float(row["value"]) == pytest.approx(eer, abs=1e-3)
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from support import ROOT
 
@@ -13,7 +15,7 @@ def plan_of(tmp_path, text, **options):
 
 def test_full_adds_rotations_systems_and_mixture_counts():
     plan = read_plan(full=True)
-    assert {protocol.rotations for protocol in plan.protocols.values()} == {4}
+    assert {each.rotations for name, each in plan.protocols.items() if name != "sessions"} == {4}
     assert plan.experiments["mismatch"].systems[-3:] == ("supervector", "isv", "ivector")
     assert sorted(plan.experiments["basque-table4"].components) == [2, 4, 8, 16, 32, 64]
 
@@ -66,7 +68,7 @@ def test_a_faulty_file_is_named_with_the_remedy(tmp_path, text, message):
         plan_of(tmp_path, text)
 
 
-@pytest.mark.parametrize("path", [BUILT_IN, *sorted(ROOT.glob("egs/*/conf/experiments.toml"))])
+@pytest.mark.parametrize("path", [BUILT_IN, *sorted(ROOT.glob("egs/*_*/conf/experiments.toml"))])
 def test_shipped_files_compare_the_default_with_the_papers_systems(path):
     assert {"default", "mfcc-gmm", "prosody-gmm"} <= {
         *read_plan(path).experiments["mismatch"].systems
@@ -78,3 +80,14 @@ def test_the_docs_and_the_published_figures_name_real_experiments():
     page = (ROOT / "docs" / "papers.md").read_text(encoding="utf-8")
     assert all(f"--only {name}`" in page for name in names)
     assert published.TABLES.keys() | published.CLAIMS.keys() <= names
+
+
+def test_network_systems_join_only_where_the_network_is_at_hand(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPKGMM_MODEL", str(tmp_path / "absent.onnx"))
+    experiment = read_plan().experiments["mismatch"]
+    assert "pretrained" not in experiment.systems and "not at hand" in experiment.notes[0]
+
+    (tmp_path / "absent.onnx").touch()
+    assert "pretrained" in replace(experiment, notes=()).with_network().systems
+    own = plan_of(tmp_path, '[experiments.mismatch]\nsystems = ["gmm-ubm"]')
+    assert list(own.experiments["mismatch"].systems) == ["gmm-ubm"]

@@ -1,8 +1,13 @@
+from collections import Counter
+from hashlib import sha256
+from itertools import product
+
 import pytest
 from experiments.toy import labelled
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from spkgmm.datadir.directory import DataDir
 from spkgmm.experiments import folds
 from spkgmm.experiments.corpus import Corpus, Unavailable, Utterance, group, speech
 from spkgmm.experiments.designs import DESIGNS
@@ -190,3 +195,40 @@ def test_a_detector_needs_the_languages_in_a_separate_background():
     background = labelled(languages="a")
     with pytest.raises(Unavailable, match="`utt2lang` lacks b"):
         build(labelled(), "bilingual", background, background=True)
+
+
+def cut_recordings(recordings, segments, copies=()):
+    """Two speakers with no sessions, whose recordings each hold some segments."""
+    grid = product("pq", range(recordings), range(segments), ["", *copies])
+    rows = {f"{s}{r}-{9 - n}{c}": (s, f"{s}{r}{c}", n, f"{s}{r}-{9 - n}") for s, r, n, c in grid}
+    tables = {
+        "utt2spk": {utt: row[0] for utt, row in rows.items()},
+        "wav.scp": {row[1]: f"{row[1]}.wav" for row in rows.values()},
+        "segments": {utt: f"{row[1]} {row[2]} {row[2] + 1}" for utt, row in rows.items()},
+        "utt2uniq": {utt: row[3] for utt, row in rows.items()},
+    }
+    digests = {utt: sha256(utt.encode()).hexdigest() for utt in rows}
+    return Corpus.of(DataDir(tables), dict.fromkeys(rows, 100), digests)
+
+
+def test_a_recording_and_its_copies_stay_on_one_side():
+    subsets = divide(cut_recordings(4, 3, ["-noisy"]).utterances).subsets
+    assert [len(subset) for subset in subsets] == [2 * 3 * 2] * 4
+    assert all(len({each.id[:2] for each in subset}) == 2 for subset in subsets)
+
+
+def test_a_lone_recording_is_cut_in_time():
+    subsets = divide(cut_recordings(1, 8, ["-noisy"]).utterances).subsets
+    assert [{each.start for each in subset} for subset in subsets] == [
+        {0, 1},
+        {2, 3},
+        {4, 5},
+        {6, 7},
+    ]
+
+
+def test_the_control_of_sessions_tests_the_same_models_in_both():
+    trials = pairs(build(labelled(), "sessions", rotations=1).test)
+    assert {each.session for model, _ in trials for each in model.utterances} == {"n0"}
+    assert Counter(test.session for _, test in trials) == {"n0": 144, "n3": 144}
+    assert all(test not in model.utterances for model, test in trials)

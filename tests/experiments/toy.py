@@ -1,5 +1,6 @@
 """Small corpora for tests: labels alone, or toy voices on disk."""
 
+import csv
 from itertools import product
 
 import soundfile
@@ -9,6 +10,24 @@ from spkgmm.datadir.directory import DataDir
 from spkgmm.experiments.corpus import Corpus, Utterance
 
 WORDS = {"aa": ["one", "two"], "bb": ["three", "four"]}
+QUICK = """run = ["mismatch"]
+[experiments.mismatch]
+systems = ["mfcc-gmm", "gmm-ubm"]
+[systems.mfcc-gmm]
+components = 4
+[systems.gmm-ubm]
+components = {}
+"""
+
+
+def rows_of(exp):
+    with (exp / "results.csv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def times(exp):
+    files = [path for path in exp.rglob("*") if path.is_file() and path.suffix != ".log"]
+    return {path.relative_to(exp).as_posix(): path.stat().st_mtime_ns for path in files}
 
 
 def labelled(speakers=6, languages="ab", sessions=4, words=4, takes=1, frames=100):

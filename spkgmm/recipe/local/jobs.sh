@@ -30,17 +30,19 @@ logged() {
     fail "stage $STAGE failed; its log is $LOG"
 }
 
-# Calls the function $1 for each line of exp/conf/jobs, with SYSTEM, LISTS and OUT set.
+# Calls the function $1 for each line of exp/conf/jobs, with SYSTEM, LISTS, OUT and TRAINED set.
 each_job() {
-  local list=$EXP/conf/jobs cores=${nj:-$(nproc)} fold
+  local list=$EXP/conf/jobs cores=${nj:-$(nproc)} fold built_in
   needs "$list"
   # One system can take most of the training time, so there only folds run side by side.
   if [[ $1 == train ]]; then SLOTS=$(cut -d' ' -f2 "$list" | sort -u | wc -l); else SLOTS=$(wc -l <"$list"); fi
   SLOTS=$((SLOTS < cores ? SLOTS : cores))
-  while read -r SYSTEM fold; do
+  while read -r SYSTEM fold built_in; do
+    if [[ $1 == train && -n $built_in ]]; then continue; fi
     while ((${#PIDS[@]} >= SLOTS)); do finish_job; done
     echo "$1: $SYSTEM, $fold"
     LISTS=$DATA/$fold OUT=$EXP/$SYSTEM/$fold JOB_CORES=$((cores / SLOTS))
+    TRAINED=${built_in:-$OUT/system}
     "$1"
   done <"$list"
   while ((${#PIDS[@]})); do finish_job; done

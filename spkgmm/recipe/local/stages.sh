@@ -24,7 +24,7 @@ help_message="Usage: $0 [options]
 
   --stage N          the first stage to run (default: $stage)
   --stop-stage N     the last stage to run (default: $stop_stage)
-  --corpus NAME      one of: $CORPORA (default: synthetic)
+  --corpus NAME      one of: $CORPORA (default: synthetic, if there is one)
   --corpus-dir DIR   where the corpus is (default: synthesise or download it)
   --corpus-url URL   a mirror to download the corpus from
   --work-dir DIR     where everything is written (default: $RECIPE_DIR/work/CORPUS)
@@ -79,7 +79,7 @@ choose_corpus() {
     [[ $real != *" "* ]] || fail "say with --corpus what $corpus_dir holds: one of $real"
     corpus=$real
   fi
-  corpus=${corpus:-synthetic}
+  if [[ $CORPORA == *synthetic* ]]; then corpus=${corpus:-synthetic}; else corpus=${corpus:-$real}; fi
   [[ -f $RECIPE_DIR/local/prepare_$corpus.sh ]] ||
     fail "there is no local/prepare_$corpus.sh; give --corpus one of: $CORPORA"
 }
@@ -152,15 +152,15 @@ store_features() {
 # each_job calls the next four for every system and fold of the main comparison. With --skip-bad
 # a system goes on without an utterance that it cannot use, and the report counts that loss.
 train() {
-  job "$STEPS/train.py" --skip-bad --system "$EXP/conf/$SYSTEM.toml" "$LISTS/background" "$OUT/system"
+  job "$STEPS/train.py" --skip-bad --system "$EXP/conf/$SYSTEM.toml" "$LISTS/background" "$TRAINED"
 }
 
 enroll() {
-  job "$STEPS/enroll.py" --skip-bad --replace "$OUT/system" "$LISTS/enroll" "$OUT/models"
+  job "$STEPS/enroll.py" --skip-bad --replace "$TRAINED" "$LISTS/enroll" "$OUT/models"
 }
 
 score() {
-  job "$STEPS/score.py" --skip-bad "$OUT/system" "$OUT/models" "$LISTS/test" "$LISTS/trials" "$OUT/scores"
+  job "$STEPS/score.py" --skip-bad "$TRAINED" "$OUT/models" "$LISTS/test" "$LISTS/trials" "$OUT/scores"
 }
 
 evaluate() {

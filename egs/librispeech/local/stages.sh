@@ -1,0 +1,1 @@
+../../../local/stages.sh
