@@ -10,11 +10,12 @@ import numpy as np
 from spkgmm.arrays import Floats
 from spkgmm.evaluation.scores import read_scores
 from spkgmm.experiments.jobs import Job
-from spkgmm.experiments.protocol import Protocol, TrialList
+from spkgmm.experiments.protocol import Protocol, TrialList, copies
 from spkgmm.experiments.results import Findings, Row
 from spkgmm.experiments.scored import Scored
 
 _REASONS_SHOWN = 3
+_NO_SCORE = "has no score from this system, or under --common-trials from another"
 
 
 @dataclass(frozen=True)
@@ -41,31 +42,42 @@ class Entrant:
     def losses(self, scored: Scored) -> Findings:
         """How much of the protocol is missing from `scored`, and why."""
         listed = self.protocol.test
-        tested = [listed.tests[row] for row in np.unique(listed.trials.test_index[scored.chosen])]
-        complete = {name for name, _ in scored.where(scored.is_target).by_test(lambda t: t.speaker)}
-        unenrolled = [
-            why
-            for job in self.jobs
-            for name, why in job.skipped("models/skipped").items()
-            if name not in self.protocol.enrolments
-        ]
+        whys = self._reasons()
+        for row in np.setdiff1d(listed.trials.test_index, listed.trials.test_index[scored.chosen]):
+            whys.setdefault(listed.tests[row].id, _NO_SCORE)
+        measured = dict(scored.where(scored.is_target).by_test(lambda each: each.speaker))
+        wanted = {
+            listed.tests[row].speaker
+            for row in np.unique(listed.trials.test_index[listed.is_target])
+        }
         lost = {
-            "speakers": len({each.speaker for each in listed.tests} - complete),
-            "utterances": len(listed.tests) - len(tested) + len(unenrolled),
+            "speakers": len(wanted - measured.keys()),
+            "utterances": len(whys),
             "trials": len(listed.trials) - len(scored.chosen),
         }
-        rows = [Row(self.name, metric=f"lost_{noun}", value=lost[noun]) for noun in lost]
-        if not lost["trials"] and not unenrolled:
-            return Findings(tuple(rows))
-        untested = [why for job in self.jobs for why in job.skipped("scores.skipped").values()]
-        commonest = Counter(unenrolled + untested).most_common(_REASONS_SHOWN)
+        rows = tuple(Row(self.name, metric=f"lost_{noun}", value=lost[noun]) for noun in lost)
+        if not any(lost.values()):
+            return Findings(rows)
+        commonest = Counter(whys.values()).most_common(_REASONS_SHOWN)
         reasons = "; ".join(f"{why} ({count})" for why, count in commonest)
         note = (
-            f"{self.name} lost {lost['speakers']} speaker(s), {lost['utterances']:,} utterance(s) "
-            f"and {lost['trials']:,} of {len(listed.trials):,} trials: "
-            f"{reasons or 'no score was given, or the trials are not common to all systems'}."
+            f"In the {self.protocol.name} trials, {self.name} lost {lost['speakers']} speaker(s), "
+            f"{len(whys):,} utterance(s) and {lost['trials']:,} of {len(listed.trials):,} trials: "
+            f"{reasons or 'some models have no score'}."
         )
-        return Findings(tuple(rows), notes=(note,))
+        return Findings(rows, notes=(note,))
+
+    def _reasons(self) -> dict[str, str]:
+        """Why the steps skipped each utterance that they did."""
+        skipped: dict[str, str] = {}
+        for job in self.jobs:
+            skipped |= job.skipped("models/skipped") | job.skipped("scores.skipped")
+        utterances = {each.id: each for each in self.protocol.test.tests}
+        for name, model in self.protocol.enrolments.items():
+            utterances |= copies(name, model.utterances)
+            if name in skipped:
+                skipped = dict.fromkeys(copies(name, model.utterances), skipped[name]) | skipped
+        return {each.id: skipped[name] for name, each in utterances.items() if name in skipped}
 
 
 def _merged(files: list[Path], listed: TrialList) -> Floats:

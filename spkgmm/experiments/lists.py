@@ -11,7 +11,7 @@ from spkgmm.datadir.files import publish_data
 from spkgmm.datadir.layout import Scope
 from spkgmm.evaluation.trials import write_trials
 from spkgmm.experiments.corpus import Utterance, group
-from spkgmm.experiments.protocol import Fold
+from spkgmm.experiments.protocol import Fold, copies
 
 MAIN_PROTOCOL = "mismatch"
 _DERIVED = "derived"  # can be made again, so needs no backup
@@ -60,8 +60,7 @@ def regrouped(data: DataDir, speakers: Mapping[str, Sequence[Utterance]]) -> Dat
     """A directory of these speakers. As they may share utterances, each gets numbered copies."""
     origins, utt2spk = {}, {}
     for speaker, utterances in speakers.items():
-        for number, utterance in enumerate(utterances):
-            copy = f"{speaker}-{number:0{len(str(len(utterances)))}}"
+        for copy, utterance in copies(speaker, utterances).items():
             origins[copy], utt2spk[copy] = utterance.id, speaker
     recordings = origins
     if "segments" in data.tables:

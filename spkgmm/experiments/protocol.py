@@ -33,6 +33,12 @@ class Enrolment:
         return ":".join(re.sub(r"[\s:%]", lambda found: quote(found[0]), each) for each in fields)
 
 
+def copies(name: str, utterances: Sequence[Utterance]) -> dict[str, Utterance]:
+    """The ids that a model's utterances have in a data directory, where others may share them."""
+    width = len(str(len(utterances)))
+    return {f"{name}-{number:0{width}}": each for number, each in enumerate(utterances)}
+
+
 @dataclass(frozen=True)
 class Block:
     """Every one of these models is tried against every one of these utterances."""

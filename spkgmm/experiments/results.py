@@ -79,7 +79,7 @@ class Findings:
         )
 
     def with_chance_marked(self) -> "Findings":
-        """Mark each system and condition whose EER is poor, with an interval that reaches chance."""
+        """Mark each poor EER whose interval reaches that of guessing."""
         eers = self.select(metric="eer", speaker="", word="", split="")
         guessing = [
             (row.system, row.condition)

@@ -8,7 +8,7 @@ import numpy as np
 
 from spkgmm.arrays import Bools, Floats, Ints
 from spkgmm.evaluation import metrics
-from spkgmm.evaluation.cells import TrialLanguages, cell_masks
+from spkgmm.evaluation.cells import cell_masks, shares_value
 from spkgmm.evaluation.jackknife import Estimate, Jackknife
 from spkgmm.experiments.corpus import Utterance
 from spkgmm.experiments.protocol import Enrolment, TrialList
@@ -55,7 +55,7 @@ class Scored:
     def of(cls, listed: TrialList, scores: Floats, speakers: Speakers) -> "Scored":
         """The trials whose score is not NaN."""
         models, tests = listed.trials.model_index, listed.trials.test_index
-        languages = TrialLanguages.of(
+        same_language = shares_value(
             listed.trials,
             [each.languages for each in listed.enrolments],
             [each.language for each in listed.tests],
@@ -66,7 +66,7 @@ class Scored:
             speakers,
             speakers.numbers([each.speaker for each in listed.enrolments])[models],
             speakers.numbers([each.speaker for each in listed.tests])[tests],
-            languages.same,
+            same_language,
             kinds[models] * len(listed.tests) + tests,
         )
         return cls(labels, np.arange(len(scores)), scores).where(~np.isnan(scores))

@@ -11,6 +11,8 @@ import pytest
 from experiments.toy import recorded
 from support import run, spkgmm
 
+from spkgmm.networks.campplus import campplus_file, campplus_is_at_hand
+
 BARE = {"PATH": "/usr/bin:/bin"}
 QUICK = """run = ["mismatch"]
 [experiments.mismatch]
@@ -51,6 +53,19 @@ def test_a_logged_line_runs_alone_and_its_outputs_are_ordinary(finished, tmp_pat
     assert json.loads(spkgmm("evaluate", "--json", trials, out / "scores"))["eer"] < 50
     for name in ("background", "enroll", "test"):
         spkgmm("validate", "--no-text", trials.with_name(name))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not campplus_is_at_hand(), reason="the speaker network is not at hand")
+def test_pretrained_joins_with_no_training(tmp_path):
+    recipe = recipe_in(tmp_path / "recipe")
+    with_network = QUICK.replace("[systems", 'network_systems = ["pretrained"]\n[systems')
+    (recipe.folder / "conf/experiments.toml").write_text(with_network)
+    run(*recipe.command, env=BARE | {"SPKGMM_MODEL": str(campplus_file())})
+    assert "mismatch,pretrained," in (recipe.exp / "results.csv").read_text()
+    assert not (recipe.exp / "pretrained/fold1/system").exists()
+    audio = recipe.work / "data/all/wav/1-0-0.wav"
+    assert "q:" in spkgmm("identify", "pretrained", recipe.exp / "pretrained/fold1/models", audio)
 
 
 def wait_for(condition):
