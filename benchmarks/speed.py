@@ -6,6 +6,7 @@ where the inputs are kept for the next run.
 """
 
 import argparse
+import compileall
 import sys
 from pathlib import Path
 
@@ -13,6 +14,8 @@ import speed_growth
 import speed_peers
 import timing
 from speed_inputs import Inputs
+
+import spkgmm
 
 TABLES = {
     "Beside the peers": (
@@ -54,6 +57,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     timing.use_cpu_time = args.cpu_time
+    compileall.compile_dir(Path(spkgmm.__file__).parent, quiet=1)  # as installing it does
     inputs = Inputs(
         args.words, args.readers, args.work.resolve(), args.minutes, args.speakers, args.tools
     )

@@ -6,7 +6,6 @@ import numpy as np
 
 from spkgmm.arrays import Floats
 from spkgmm.features import filters
-from spkgmm.features.augment import seed_from
 from spkgmm.features.framing import Signal, blocks
 from spkgmm.features.options import MfccOptions
 from spkgmm.features.spectra import power_spectra
@@ -63,6 +62,8 @@ def _analyse(
 
 
 def _dithered(samples: Floats, level: float, position: int) -> Floats:
+    from spkgmm.features.augment import seed_from  # it loads numpy.random and the resampler
+
     rng = np.random.default_rng([seed_from(samples), position])
     return samples + level * rng.standard_normal(len(samples), np.float32)
 

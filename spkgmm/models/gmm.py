@@ -79,7 +79,7 @@ class Gmm:
         """MAP means (Reynolds, Quatieri and Dunn, 2000) from the result of `deviations`."""
         return self.means + deviations / (counts + relevance)[:, None]
 
-    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+    def sample(self, count: int, rng: "np.random.Generator") -> Floats:
         chosen = rng.choice(len(self.weights), count, p=self.weights / self.weights.sum())
         noise = rng.standard_normal((count, self.means.shape[1]))
         if not self.is_full:
