@@ -8,7 +8,7 @@ from numba import extending, types
 
 from spkgmm.compiled.loops import LANES, load, maximum, store, transpose
 
-_ROW, _MATRIX, _INDEX = types.float32[::1], types.float32[:, ::1], ir.IntType(32)
+_INDEX = ir.IntType(32)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -27,51 +27,49 @@ def _load(row, start, count=LANES):  # type: ignore[no-untyped-def]
     lanes = _Lanes(getattr(count, "literal_value", LANES))
 
     def emit(context: Any, code: Any, _: Any, values: Any) -> Any:
-        array = context.make_array(_ROW)(context, code, values[0])
-        return code.load(_address(code, array, values[1], lanes.count), align=4)
+        return code.load(_address(context, code, row, *values[:2], lanes.count), align=4)
 
-    instruction = extending.intrinsic(lambda _, row, start: (lanes(_ROW, types.intp), emit))
-    return lambda row, start, count=LANES: instruction(row, start)
+    run = extending.intrinsic(lambda _, row, start: (lanes(row, types.intp), emit))
+    return lambda row, start, count=LANES: run(row, start)
 
 
 @extending.overload(store)
 def _store(row, start, lanes):  # type: ignore[no-untyped-def]
     def emit(context: Any, code: Any, _: Any, values: Any) -> None:
-        array = context.make_array(_ROW)(context, code, values[0])
-        code.store(values[2], _address(code, array, values[1], lanes.count), align=4)
+        code.store(values[2], _address(context, code, row, *values[:2], lanes.count), align=4)
 
-    signature = types.void(_ROW, types.intp, lanes)
-    instruction = extending.intrinsic(lambda _, row, start, lanes: (signature, emit))
-    return lambda row, start, lanes: instruction(row, start, lanes)
+    signature = types.void(row, types.intp, lanes)
+    run = extending.intrinsic(lambda _, row, start, lanes: (signature, emit))
+    return lambda row, start, lanes: run(row, start, lanes)
 
 
 @extending.overload(transpose)
-def _transpose(source, row, column, target):  # type: ignore[no-untyped-def]
+def _transpose(source, start, step, target, to, to_step):  # type: ignore[no-untyped-def]
     def emit(context: Any, code: Any, _: Any, values: Any) -> None:
-        source, row, column, target = values
+        def square(kind: Any, array: Any, first: Any, step: Any) -> list[Any]:
+            starts = (code.add(first, code.mul(step, step.type(n))) for n in range(LANES))
+            return [_address(context, code, kind, array, each, LANES) for each in starts]
 
-        def square(matrix: Any, top: Any, left: Any) -> list[Any]:
-            array = context.make_array(_MATRIX)(context, code, matrix)
-            width = code.extract_value(array.shape, 1)
-            starts = (code.mul(code.add(top, top.type(n)), width) for n in range(LANES))
-            return [_address(code, array, code.add(start, left), LANES) for start in starts]
-
-        rows = [code.load(address, align=4) for address in square(source, row, column)]
+        rows = [code.load(address, align=4) for address in square(source, *values[:3])]
         zipped = [index for n in range(LANES) for index in (n, n + LANES)]
         masks = [ir.VectorType(_INDEX, LANES)(half) for half in (zipped[:LANES], zipped[LANES:])]
         for _ in range(LANES.bit_length() - 1):  # each perfect shuffle moves one bit of the index
             pairs = zip(rows[: LANES // 2], rows[LANES // 2 :], strict=True)
             rows = [code.shuffle_vector(*pair, mask) for pair in pairs for mask in masks]
-        for value, address in zip(rows, square(target, column, row), strict=True):
+        for value, address in zip(rows, square(target, *values[3:]), strict=True):
             code.store(value, address, align=4)
 
-    signature = types.void(_MATRIX, types.intp, types.intp, _MATRIX)
-    instruction = extending.intrinsic(lambda _, source, row, column, target: (signature, emit))
-    return lambda source, row, column, target: instruction(source, row, column, target)
+    signature = types.void(source, types.intp, types.intp, target, types.intp, types.intp)
+    run = extending.intrinsic(lambda _, a, b, c, d, e, f: (signature, emit))
+    return lambda source, start, step, target, to, to_step: run(
+        source, start, step, target, to, to_step
+    )
 
 
-def _address(code: Any, array: Any, start: Any, count: int) -> Any:
-    return code.bitcast(code.gep(array.data, [start]), _Lanes(count).vector.as_pointer())
+def _address(context: Any, code: Any, kind: Any, array: Any, start: Any, count: int) -> Any:
+    assert (kind.dtype, kind.layout) == (types.float32, "C")
+    data = context.make_array(kind)(context, code, array).data
+    return code.bitcast(code.gep(data, [start]), _Lanes(count).vector.as_pointer())
 
 
 def _define(function: Any, operation: Any) -> None:
@@ -84,12 +82,12 @@ def _define(function: Any, operation: Any) -> None:
             left = code.shuffle_vector(first, first, ir.VectorType(_INDEX, len(right.type))(None))
         return operation(code, left, right)
 
-    instruction = extending.intrinsic(lambda _, left, right: (right(left, right), emit))
+    run = extending.intrinsic(lambda _, left, right: (right(left, right), emit))
 
     @extending.overload(function)
     def _(left, right):  # type: ignore[no-untyped-def]
         if isinstance(right, _Lanes) and left in (right, types.float32):
-            return lambda left, right: instruction(left, right)
+            return lambda left, right: run(left, right)
 
 
 _define(operator.add, lambda code, a, b: code.fadd(a, b, flags=["contract"]))

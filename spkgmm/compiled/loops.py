@@ -36,10 +36,10 @@ def maximum(left: Floats, right: Floats) -> Floats:
     return np.maximum(left, right)
 
 
-def transpose(source: Floats, row: int, column: int, target: Floats) -> None:
-    """Copy one square of `source` to its place in `target`, which is its transpose."""
-    rows, columns = slice(row, row + LANES), slice(column, column + LANES)
-    target[columns, rows] = source[rows, columns].T
+def transpose(source: Floats, start: int, step: int, target: Floats, to: int, to_step: int) -> None:
+    """Copy a square, whose rows start `step` values apart, to columns. Places count values."""
+    rows, columns = np.indices((LANES, LANES))
+    target.flat[to + columns * to_step + rows] = source.flat[start + rows * step + columns]
 
 
 class compiled:

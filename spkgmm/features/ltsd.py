@@ -5,6 +5,7 @@ algorithms using long-term speech information". They learn the noise from the op
 Here it comes from the quietest frames of each stretch, so a recording may start with speech.
 """
 
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ from spkgmm.arrays import Bools, Floats
 from spkgmm.features import filters
 from spkgmm.features.framing import FrameGrid, Signal
 from spkgmm.features.options import LtsdOptions
-from spkgmm.features.spectra import power_spectra
+from spkgmm.features.spectra import RAW_ENERGY, Analyser
 
 STRETCH_FRAMES = 1500  # the noise is taken to be steady for up to this long
 QUIET_SHARE = 0.1  # of a stretch's frames, taken as noise
@@ -43,11 +44,15 @@ def ltsd_vad(signal: Signal, grid: FrameGrid, options: LtsdOptions) -> Bools:
 
 def _band_powers(samples: Floats, grid: FrameGrid) -> tuple[Floats, Bools]:
     """Power (bands, T) in bands of equal width, and which frames are not digital silence."""
+    powers = _analyser(grid)(samples)
+    return powers[:BANDS], powers[RAW_ENERGY] > SILENT_ENERGY * grid.length
+
+
+@lru_cache(maxsize=8)
+def _analyser(grid: FrameGrid) -> Analyser:
     size = max(2 * BANDS, 1 << (grid.length - 1).bit_length())
-    window = filters.window("hanning", grid.length)
-    power, (energies, _) = power_spectra(samples, grid.shift, window, size)
-    bands = power[:, : len(energies)].reshape(BANDS, -1, len(energies)).sum(axis=1)
-    return bands, energies > SILENT_ENERGY * grid.length
+    bands = np.eye(BANDS).repeat(size // 2 // BANDS, axis=1)
+    return Analyser(grid.shift, filters.window("hanning", grid.length), size, bands)
 
 
 def _divergent(bands: Floats, audible: Bools, options: LtsdOptions) -> Bools:

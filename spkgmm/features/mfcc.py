@@ -8,7 +8,7 @@ from spkgmm.arrays import Floats
 from spkgmm.features import filters
 from spkgmm.features.framing import Signal, blocks
 from spkgmm.features.options import MfccOptions
-from spkgmm.features.spectra import power_spectra
+from spkgmm.features.spectra import RAW_ENERGY, WINDOWED_ENERGY, Analyser
 
 EPSILON = float(np.finfo(np.float32).eps)  # Kaldi's floor under every logarithm
 NORMALISED_RMS = 1000.0  # any level would do: it only offsets C0
@@ -16,14 +16,10 @@ NORMALISED_RMS = 1000.0  # any level would do: it only offsets C0
 
 def compute_mfcc(signal: Signal, options: MfccOptions) -> Floats:
     """Cepstra (T, num_ceps), float32, of a signal at the options' sample frequency."""
-    cepstra = np.empty((options.grid.count(len(signal)), options.num_ceps), np.float32)
     transform = _cepstral_transform(options)
+    cepstra = np.empty((options.grid.count(len(signal)), options.num_ceps), np.float32)
     for block in blocks(len(cepstra)):
-        log_bands, energy = _analyse(signal, block, options)
-        np.matmul(log_bands, transform, out=cepstra[block])
-        if options.use_energy:
-            floor = max(options.energy_floor, EPSILON)
-            cepstra[block, options.energy_column] = np.log(np.maximum(energy, floor))
+        np.matmul(_log_energies(signal, block, options, 1.0).T, transform, out=cepstra[block])
     if options.subtract_mean and len(cepstra):
         cepstra -= cepstra.mean(axis=0, dtype=np.float64)
     return cepstra
@@ -33,32 +29,21 @@ def compute_fbank(signal: Signal, options: MfccOptions, *, gain: float = 1.0) ->
     """Log mel energies (T, num_mel_bins), float32, of the signal times `gain`."""
     fbank = np.empty((options.grid.count(len(signal)), options.num_mel_bins), np.float32)
     for block in blocks(len(fbank)):
-        fbank[block], _ = _analyse(signal, block, options, gain)
+        fbank[block] = _log_energies(signal, block, options, gain)[:RAW_ENERGY].T
     return fbank
 
 
-def _analyse(
-    signal: Signal, block: slice, options: MfccOptions, gain: float = 1.0
-) -> tuple[Floats, Floats]:
-    """The log mel energies (T, num_mel_bins) and the energies (T,) of a block of frames."""
-    window, filterbank = _filters(options)
-    samples = options.grid.span(signal, block, len(window))
+def _log_energies(signal: Signal, block: slice, options: MfccOptions, gain: float) -> Floats:
+    """The logarithms of the analyser's rows, for one block of frames."""
+    analyser, floors = _analyser(options, gain)
+    samples = options.grid.span(signal, block, analyser.length)
     if options.dither:
         samples = _dithered(samples, options.dither, block.start)
-    power, (raw_energy, energy) = power_spectra(
-        samples,
-        options.grid.shift,
-        window * gain,
-        options.fft_size,
-        preemphasis=options.preemphasis_coefficient,
-        remove_dc=options.remove_dc_offset,
-    )
-    count = len(raw_energy)
-    bands = filterbank @ power
+    energies = analyser(samples)
     if options.normalise_frames:
-        bands[:, :count] *= NORMALISED_RMS**2 * len(window) / np.maximum(raw_energy, EPSILON)
-    np.log(np.maximum(bands, EPSILON, out=bands), out=bands)
-    return bands[:, :count].T, raw_energy if options.raw_energy else energy
+        wanted = NORMALISED_RMS**2 * analyser.length
+        energies[:RAW_ENERGY] *= wanted / np.maximum(energies[RAW_ENERGY], EPSILON)
+    return np.log(np.maximum(energies, floors))
 
 
 def _dithered(samples: Floats, level: float, position: int) -> Floats:
@@ -69,17 +54,32 @@ def _dithered(samples: Floats, level: float, position: int) -> Floats:
 
 
 @lru_cache(maxsize=32)
-def _filters(options: MfccOptions) -> tuple[Floats, Floats]:
-    window = filters.window(options.window_type, options.grid.length, options.blackman_coeff)
-    return window, options.filterbank.weights(options.grid.rate, options.fft_size)
+def _analyser(options: MfccOptions, gain: float) -> tuple[Analyser, Floats]:
+    """With the least value of each of its rows."""
+    grid = options.grid
+    analyser = Analyser(
+        grid.shift,
+        gain * filters.window(options.window_type, grid.length, options.blackman_coeff),
+        options.fft_size,
+        options.filterbank.weights(grid.rate, options.fft_size),
+        preemphasis=options.preemphasis_coefficient,
+        remove_dc=options.remove_dc_offset,
+    )
+    floors = np.full((options.num_mel_bins + 2, 1), EPSILON, np.float32)
+    floors[RAW_ENERGY:] = max(options.energy_floor, EPSILON)
+    return analyser, floors
 
 
 @lru_cache(maxsize=32)
 def _cepstral_transform(options: MfccOptions) -> Floats:
-    transform = filters.cepstral_transform(
-        options.num_mel_bins, options.num_ceps, options.cepstral_lifter
-    )
+    """From the analyser's rows to the cepstra, with one of the energies in C0's place if asked."""
+    bins = options.num_mel_bins
+    transform = np.zeros((bins + 2, options.num_ceps), np.float32)
+    transform[:bins] = filters.cepstral_transform(bins, options.num_ceps, options.cepstral_lifter)
+    if options.use_energy:
+        transform[:, 0] = 0
+        transform[RAW_ENERGY if options.raw_energy else WINDOWED_ENERGY, 0] = 1
     if options.htk_compat:
-        transform[:, 0] *= np.sqrt(2)
+        transform[:bins, 0] *= np.sqrt(2)
         transform = np.roll(transform, -1, axis=1)
     return transform

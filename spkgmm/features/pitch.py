@@ -14,7 +14,7 @@ from spkgmm.compiled.loops import compiled
 from spkgmm.features import filters
 from spkgmm.features.framing import FrameGrid, Signal, blocks
 from spkgmm.features.options import PitchOptions
-from spkgmm.features.spectra import power_spectra
+from spkgmm.features.spectra import RAW_ENERGY, Analyser
 
 PERIODS_PER_WINDOW = 3
 BAND_HZ = 4000  # only what lies below is used, so results are alike at every sample rate
@@ -26,8 +26,7 @@ LOUD_SHARE = 0.98  # the reference level is this quantile, so a click does not m
 
 @dataclass(frozen=True)
 class _Analysis:
-    window: Floats
-    fft_size: int
+    spectra: Analyser
     first_lag: int
     to_correlation: Floats  # (1 + lags, bins); row 0 gives the energy
 
@@ -37,14 +36,13 @@ def track_pitch(signal: Signal, grid: FrameGrid, options: PitchOptions) -> Float
     count = grid.count(len(signal))
     if not count:
         return np.zeros((0, 2), np.float32)
-    analysis = _analysis(grid.rate, options)
+    analysis = _analysis(grid, options)
     candidates = np.zeros((count, CANDIDATES, 2), np.float32)
     energies = np.empty(count, np.float32)
     for block in blocks(count):
-        samples = grid.span(signal, block, len(analysis.window))
-        power, _ = power_spectra(samples, grid.shift, analysis.window, analysis.fft_size)
-        correlation = analysis.to_correlation @ power[: analysis.to_correlation.shape[1]]
-        energies[block] = correlation[0, : block.stop - block.start]
+        samples = grid.span(signal, block, analysis.spectra.length)
+        correlation = analysis.to_correlation @ analysis.spectra(samples)[:RAW_ENERGY]
+        energies[block] = correlation[0]
         _find_peaks(
             correlation,
             analysis.first_lag,
@@ -79,7 +77,8 @@ def _unvoiced_scores(energies: Floats, options: PitchOptions) -> Floats:
 
 
 @lru_cache(maxsize=8)
-def _analysis(rate: int, options: PitchOptions) -> _Analysis:
+def _analysis(grid: FrameGrid, options: PitchOptions) -> _Analysis:
+    rate = grid.rate
     period = rate / options.min_f0
     window = filters.window("hanning", round(PERIODS_PER_WINDOW * period))
     size = 1 << int(len(window) + period).bit_length()
@@ -90,7 +89,8 @@ def _analysis(rate: int, options: PitchOptions) -> _Analysis:
     cosines[:, 0] /= 2  # every other bin stands for its negative frequency too
     of_window = cosines @ np.abs(np.fft.rfft(window, size)[: len(hz)]) ** 2
     to_correlation = cosines * (of_window[0] / of_window)[:, None]
-    return _Analysis(window, size, first_lag, to_correlation.astype(np.float32))
+    spectra = Analyser(grid.shift, window, size, np.eye(len(hz), size // 2))
+    return _Analysis(spectra, first_lag, to_correlation.astype(np.float32))
 
 
 @compiled

@@ -5,118 +5,123 @@ cache. Each step of the FFT then treats all of them in one instruction, which ma
 faster than a library's, called frame by frame.
 """
 
-from functools import cache
-
 import numpy as np
 
 from spkgmm.arrays import Floats, Ints
-from spkgmm.compiled.loops import LANES, compiled, load, store
+from spkgmm.compiled.loops import LANES, compiled, load, store, transpose
+
+RAW_ENERGY, WINDOWED_ENERGY = -2, -1  # the rows after the bands
 
 
-def power_spectra(
-    samples: Floats,
-    shift: int,
-    window: Floats,
-    fft_size: int,
-    *,
-    preemphasis: float = 0.0,
-    remove_dc: bool = True,
-) -> tuple[Floats, Floats]:
-    """The frames' power (fft_size // 2, T or a few more), without the Nyquist bin.
+class Analyser:
+    """The power in bands of each frame. `bands` (B, fft_size // 2) weighs the bins below Nyquist."""
 
-    Also their energies (2, T), before and after pre-emphasis and the window.
-    """
-    count = 1 + (len(samples) - len(window)) // shift
-    width = -(-count // LANES) * LANES
-    is_radix_2 = fft_size.bit_count() == 1
-    result = np.empty((fft_size // 2 if is_radix_2 else fft_size, width), np.float32)
-    energies = np.empty((2, width), np.float32)
-    phases = np.zeros((shift, width + len(window) // shift), np.float32)
-    scratch = np.empty((fft_size + 1) * LANES, np.float32)
-    settings = np.float32(preemphasis), remove_dc, *_fft_tables(fft_size // 2)
-    _analyse(samples, window, *settings, phases, scratch, result, energies)
-    if not is_radix_2:
-        result = np.abs(np.fft.rfft(result, axis=0)[: fft_size // 2]) ** 2
-    return result, energies[:, :count]
+    def __init__(
+        self,
+        shift: int,
+        window: Floats,
+        fft_size: int,
+        bands: Floats,
+        *,
+        preemphasis: float = 0.0,
+        remove_dc: bool = True,
+    ) -> None:
+        self.shift, self.length = shift, len(window)
+        self._rows, self._scratch_size = len(bands) + 2, (2 * fft_size + LANES + 1) * LANES
+        angles = -2 * np.pi * np.arange(fft_size) / fft_size
+        turns = np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
+        rows, bins = np.nonzero(bands)
+        self._tables = (
+            np.array([shift, preemphasis, remove_dc], np.float32),
+            window.astype(np.float32),
+            turns,
+            _bit_reversed(fft_size // 2),
+            np.searchsorted(rows, np.arange(len(bands) + 1)),
+            bins * LANES,
+            bands[rows, bins].astype(np.float32),
+        )
+
+    def __call__(self, samples: Floats) -> Floats:
+        """(B + 2, T): the bands, then the energies before and after pre-emphasis and the window."""
+        count = 1 + (len(samples) - self.length) // self.shift
+        result = np.empty((self._rows, max(count, LANES)), np.float32)
+        _analyse(samples, *self._tables, np.empty(self._scratch_size, np.float32), result)
+        return result[:, :count]
 
 
-@cache
-def _fft_tables(points: int) -> tuple[Ints, Floats]:
-    """The bit-reversed order of so many points, and the cosines and sines of a half turn."""
+def _bit_reversed(points: int) -> Ints:
     order = np.zeros(1, np.int64)
     while len(order) < points:
         order = np.concatenate([2 * order, 2 * order + 1])
-    angles = -np.pi * np.arange(points) / points
-    return order, np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
+    return order
 
 
 @compiled
 def _analyse(
     samples: Floats,
+    settings: Floats,
     window: Floats,
-    preemphasis: np.float32,
-    remove_dc: bool,
-    order: Ints,
     turns: Floats,
-    phases: Floats,
+    order: Ints,
+    bounds: Ints,
+    places: Ints,
+    weights: Floats,
     scratch: Floats,
     result: Floats,
-    energies: Floats,
 ) -> None:
-    """Fill `result` with power spectra or, if it has a row for every sample, with the frames."""
-    _deinterleave(samples, phases)
-    skipped = -(np.intp(scratch.ctypes.data) // scratch.itemsize) % LANES  # to a whole cache line
-    tile = scratch[skipped : skipped + len(scratch) - LANES]
-    for first in range(0, result.shape[1], LANES):
-        _window(phases, first, window, preemphasis, remove_dc, tile, energies)
-        if len(result) == len(turns):
-            _complex_fft(tile, order, turns)
-            _real_power(tile, order, turns, result, first)
+    """Between two `bounds` lie one band's `weights`, and their `places` in a tile of power."""
+    size, shift, preemphasis, remove_dc = len(turns), int(settings[0]), settings[1], settings[2]
+    aligned = scratch[-(np.intp(scratch.ctypes.data) // scratch.itemsize) % LANES :]
+    power, tile = aligned[: size // 2 * LANES], aligned[size // 2 * LANES :]
+    for start in range(0, result.shape[1], LANES):
+        first = min(start, result.shape[1] - LANES)  # the last tile overlaps the one before
+        _gather(samples[first * shift :], shift, len(window), tile)
+        raw_energy, energy = _window(tile[: size * LANES], window, preemphasis, remove_dc)
+        store(result[RAW_ENERGY], first, raw_energy)
+        store(result[WINDOWED_ENERGY], first, energy)
+        if size == 2 * len(order):
+            _complex_fft(tile[: size * LANES], order, turns)
+            _real_power(tile, order, turns, power)
         else:
-            for n in range(len(result)):
-                store(result[n], first, load(tile, n * LANES))
+            _plain_power(tile, turns, power)
+        for band in range(len(bounds) - 1):
+            total = energy - energy
+            for n in range(bounds[band], bounds[band + 1]):
+                total = total + weights[n] * load(power, places[n])
+            store(result[band], first, total)
 
 
 @compiled
-def _deinterleave(samples: Floats, phases: Floats) -> None:
-    """Row p gets samples p, p + shift, ...: the same position in successive frames."""
-    shift, width = phases.shape
-    for t in range(width):
-        hop = samples[t * shift : (t + 1) * shift]
-        for phase in range(len(hop)):
-            phases[phase, t] = hop[phase]
+def _gather(samples: Floats, shift: int, length: int, tile: Floats) -> None:
+    """Row n of the tile gets sample n of each frame."""
+    for first in range(0, length, LANES):
+        if (LANES - 1) * shift + first + LANES <= len(samples):
+            transpose(samples, first, shift, tile, first * LANES, LANES)
+            continue
+        for n in range(first, first + LANES):
+            for lane in range(LANES):
+                tile[n * LANES + lane] = samples[min(lane * shift + n, len(samples) - 1)]
 
 
 @compiled
 def _window(
-    phases: Floats,
-    first: int,
-    window: Floats,
-    preemphasis: np.float32,
-    remove_dc: bool,
-    tile: Floats,
-    energies: Floats,
-) -> None:
-    """Put the frames from `first` on into the tile, and note their energies."""
-    length, share = len(window), np.float32(remove_dc)
-    origin = share * load(phases[0], first)  # taken off first, so that a constant cancels exactly
+    tile: Floats, window: Floats, preemphasis: np.float32, remove_dc: np.float32
+) -> tuple[Floats, Floats]:
+    """Prepare the frames in place, and return their energies before and after."""
+    origin = remove_dc * load(tile, 0)  # taken off first, so that a constant cancels exactly
     total = raw_energy = energy = zero = origin - origin
-    for start in range(0, length, len(phases)):
-        for phase in range(min(len(phases), length - start)):
-            value = load(phases[phase], first + start // len(phases)) - origin
-            store(tile, (start + phase) * LANES, value)
-            total = total + value
-    mean = np.float32(share / length) * total
-    before = load(tile, 0) - mean
-    for n in range(length):
-        value = load(tile, n * LANES) - mean
+    for n in range(len(window)):
+        total = total + (load(tile, n * LANES) - origin)
+    mean = np.float32(remove_dc / len(window)) * total
+    before = load(tile, 0) - origin - mean
+    for n in range(len(window)):
+        value = load(tile, n * LANES) - origin - mean
         weighted = window[n] * (value - preemphasis * before)
         store(tile, n * LANES, weighted)
         raw_energy, energy, before = raw_energy + value * value, energy + weighted * weighted, value
-    for at in range(length * LANES, len(tile), LANES):
+    for at in range(len(window) * LANES, len(tile), LANES):
         store(tile, at, zero)
-    store(energies[0], first, raw_energy)
-    store(energies[1], first, energy)
+    return raw_energy, energy
 
 
 @compiled
@@ -138,7 +143,7 @@ def _complex_fft(tile: Floats, order: Ints, turns: Floats) -> None:
 
 
 @compiled
-def _real_power(tile: Floats, order: Ints, turns: Floats, power: Floats, first: int) -> None:
+def _real_power(tile: Floats, order: Ints, turns: Floats, power: Floats) -> None:
     """Untangle the transforms of the even and the odd samples, and combine them."""
     for k in range(len(order)):
         a, b = 2 * LANES * order[k], 2 * LANES * order[-k]
@@ -147,4 +152,15 @@ def _real_power(tile: Floats, order: Ints, turns: Floats, power: Floats, first: 
         cos, sin, odd_re, odd_im = turns[k, 0], turns[k, 1], a_im + b_im, b_re - a_re
         re = a_re + b_re + cos * odd_re - sin * odd_im
         im = a_im - b_im + cos * odd_im + sin * odd_re
-        store(power[k], first, np.float32(0.25) * (re * re + im * im))
+        store(power, k * LANES, np.float32(0.25) * (re * re + im * im))
+
+
+@compiled
+def _plain_power(tile: Floats, turns: Floats, power: Floats) -> None:
+    """The transform by its definition, for sizes that are not a power of two."""
+    for k in range(len(turns) // 2):
+        re = im = np.float32(0) * load(tile, 0)
+        for n in range(len(turns)):
+            turn, value = turns[k * n % len(turns)], load(tile, n * LANES)
+            re, im = re + turn[0] * value, im + turn[1] * value
+        store(power, k * LANES, re * re + im * im)

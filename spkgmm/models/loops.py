@@ -54,7 +54,7 @@ def accumulate(
     """As `likelihoods` for one mixture, and fill `sums` (C, K) with its weighted monomials."""
     posteriors, zeros = scratch[: len(sums)], scratch[len(sums) : -2]
     peak, total = scratch[-2], scratch[-1]
-    sums[:] = 0
+    sums[:], width = 0, sums.shape[1]
     for first in range(0, len(frames), TILE):
         count = min(TILE, len(frames) - first)
         _fill_monomials(frames[first : first + count], centre, monomials[: coefficients.shape[1]])
@@ -65,9 +65,9 @@ def accumulate(
             total[t] = weights[first + t] / total[t]
         for c in range(len(posteriors)):
             store(posteriors[c], 0, load(posteriors[c], 0, TILE) * load(total, 0, TILE))
-        for k in range(0, sums.shape[1], LANES):
+        for k in range(0, width, LANES):
             for t in range(0, TILE, LANES):
-                transpose(monomials, k, t, by_frame)
+                transpose(monomials, k * TILE + t, TILE, by_frame, t * width + k, width)
         _multiply(posteriors, by_frame[:count], sums, sums)
 
 

@@ -27,7 +27,7 @@ print(row[-1], "numba" in sys.modules)
 def blend(rows, start, weight):
     left, right = load(rows[0], start), load(rows[1], start)
     store(rows[2], start, weight * left + maximum(right * right, left) - left)
-    transpose(rows[3:], 1, start, rows[3 + LANES + 1 :])
+    transpose(rows[3:], start, 7, rows[20:], 1, 30)
 
 
 @given(start=st.integers(0, 24), weight=st.floats(-4, 4, width=32))

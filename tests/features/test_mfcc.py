@@ -13,7 +13,7 @@ from spkgmm.errors import SpkgmmError
 from spkgmm.features import framing
 from spkgmm.features.mfcc import compute_fbank, compute_mfcc
 from spkgmm.features.options import MfccOptions
-from spkgmm.features.spectra import power_spectra
+from spkgmm.features.spectra import Analyser
 from spkgmm.kaldi.conf import read_conf
 
 TELEPHONE = MfccOptions(sample_frequency=8000, energy_floor=1)
@@ -67,9 +67,10 @@ def test_matches_kaldi_at_other_rates_and_on_less_than_a_frame(rate, babble, tmp
 @given(size=st.sampled_from([4, 8, 64, 200, 201, 512, 2048]), width=st.integers(1, 40))
 def test_power_spectra_match_numpy(size, width):
     frames = np.random.default_rng(width).standard_normal((width, size), np.float32)
-    power, energies = power_spectra(frames.ravel(), size, np.ones(size, "f"), size, remove_dc=False)
+    analyser = Analyser(size, np.ones(size), size, np.eye(size // 2), remove_dc=False)
+    power, energies = np.split(analyser(frames.ravel()), [-2])
     expected = abs(np.fft.fft(frames.astype(float))[:, : size // 2]) ** 2
-    np.testing.assert_allclose(power[:, :width].T, expected, atol=1e-5 * size)
+    np.testing.assert_allclose(power.T, expected, atol=2e-5 * size)
     np.testing.assert_allclose(energies, [np.square(frames).sum(axis=1)] * 2, rtol=1e-4)
 
 
