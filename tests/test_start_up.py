@@ -50,7 +50,11 @@ def test_a_small_feature_job_imports_no_compiler_workers_or_network(toy, tmp_pat
 
 @pytest.mark.parametrize(
     ("command", "allowed"),
-    [("score", LISTENING | WRITING), ("verify", LISTENING), ("evaluate", {"numpy"})],
+    [
+        ("score", LISTENING | WRITING),
+        ("verify", LISTENING),
+        ("evaluate", {"numpy", "scipy", "charset_normalizer"}),
+    ],
 )
 def test_steps_import_only_what_they_use(command, allowed, default, toy, tmp_path):
     arguments = {

@@ -27,7 +27,7 @@ def _load(row, start, count=LANES):  # type: ignore[no-untyped-def]
     lanes = _Lanes(getattr(count, "literal_value", LANES))
 
     def emit(context: Any, code: Any, _: Any, values: Any) -> Any:
-        return code.load(_address(context, code, row, *values[:2], lanes.count), align=4)
+        return code.load(_address(context, code, row, values[0], values[1], lanes.count), align=4)
 
     run = extending.intrinsic(lambda _, row, start: (lanes(row, types.intp), emit))
     return lambda row, start, count=LANES: run(row, start)
@@ -36,7 +36,9 @@ def _load(row, start, count=LANES):  # type: ignore[no-untyped-def]
 @extending.overload(store)
 def _store(row, start, lanes):  # type: ignore[no-untyped-def]
     def emit(context: Any, code: Any, _: Any, values: Any) -> None:
-        code.store(values[2], _address(context, code, row, *values[:2], lanes.count), align=4)
+        code.store(
+            values[2], _address(context, code, row, values[0], values[1], lanes.count), align=4
+        )
 
     signature = types.void(row, types.intp, lanes)
     run = extending.intrinsic(lambda _, row, start, lanes: (signature, emit))

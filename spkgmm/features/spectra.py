@@ -14,7 +14,7 @@ RAW_ENERGY, WINDOWED_ENERGY = -2, -1  # the rows after the bands
 
 
 class Analyser:
-    """The power in bands of each frame. `bands` (B, fft_size // 2) weighs the bins below Nyquist."""
+    """Each frame's power in `bands` (B, fft_size // 2), which weigh the bins below Nyquist."""
 
     def __init__(
         self,
