@@ -35,13 +35,13 @@ _DET_TICKS = [0.1, 1, 5, 20, 50]
 _MOST_DOTS, _LABEL_CHARACTERS = 40, 20
 
 
-def bars(canvas: Canvas, findings: Findings, metric: str) -> Chart:
-    """Each system's name, and under it a bar for each of the `CONDITIONS`."""
+def bars(canvas: Canvas, findings: Findings, metric: str, conditions: Sequence[str]) -> Chart:
+    """Each system's name, and under it a bar for each condition."""
     names, rows, line = [], [], 0.0
     for system in findings.distinct("system"):
         names.append((line, wrapped(system, 4.4)))
         line += len(names[-1][1].splitlines()) + 0.65
-        for condition in CONDITIONS:
+        for condition in conditions:
             if row := findings.find(system=system, metric=metric, condition=condition):
                 rows.append((line, row))
                 line += 1.1

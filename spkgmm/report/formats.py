@@ -21,7 +21,7 @@ _LATEX = {
     "→": r"$\rightarrow$",
     "\N{MINUS SIGN}": "$-$",
     CHANCE_MARK: r"\dag{}",
-    ABSENT: "--",
+    ABSENT: r"\textendash{}",
 }
 # The accents that LaTeX's default font encoding has, by their combining characters.
 _ACCENTS = dict(
@@ -85,7 +85,7 @@ def as_latex(table: Table, note: str = "") -> str:
         [
             r"\begin{table}[htbp]",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{escaped(f'{table.caption}. {note}')}}}",
+            rf"\caption{{{escaped(f'{table.caption}. {note}')}}}\smallskip",
             rf"\begin{{tabular}}{{{sides}}}",
             *lines,
             r"\hline",
@@ -97,7 +97,8 @@ def as_latex(table: Table, note: str = "") -> str:
 
 def escaped(text: str) -> str:
     """As LaTeX that prints it."""
-    return "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
+    return "".join(map(_character, text)).replace("--", "-{}-")
 
 
 def _lines(cells: Iterable[list[str]]) -> list[str]:

@@ -7,12 +7,10 @@ from spkgmm.report import answers, charts, published, tables
 from spkgmm.report.blocks import Chart, Section
 from spkgmm.report.canvas import Canvas
 
-_LEADS = {
-    "words": "A change of language is also a change of words. Here each model hears half of one "
-    "language's vocabulary, so the other half shows what new words cost by themselves.",
-    "sessions": "The same models, tested in a session that they enrolled in and in another. Only "
-    "the second says what to expect on another day.",
-}
+_WORDS = (
+    "A change of language is also a change of words. Here each model hears half of one language's "
+    "vocabulary, so the other half shows what new words cost by themselves."
+)
 
 
 def sections(outcome: Outcome, canvas: Canvas) -> list[Section]:
@@ -21,9 +19,10 @@ def sections(outcome: Outcome, canvas: Canvas) -> list[Section]:
         return [Section(name, f"{outcome.title} (skipped)", f"Skipped: {outcome.skipped}.")]
     if outcome.analysis == "mismatch":
         return [each for each in _mismatch(outcome, canvas) if each.charts or each.tables]
-    lead, drawn = [published.CLAIMS.get(name, ""), _LEADS.get(outcome.analysis, "")], []
-    if outcome.analysis in _LEADS:
-        drawn = _bars(canvas, findings)
+    lead, drawn = [published.CLAIMS.get(name, "")], []
+    if outcome.analysis == "words":
+        lead.append(_WORDS)
+        drawn = _bars(canvas, findings, ["same-words", "other-words", "other-language"])
     elif outcome.analysis == "verification" and findings.find(condition="averaged"):
         lead += answers.gaps(findings)
         drawn = list(_verification_charts(canvas, findings))
@@ -39,9 +38,17 @@ def _mismatch(outcome: Outcome, canvas: Canvas) -> Iterator[Section]:
         name,
         outcome.title if crosses else "How well speakers are recognised",
         answers.answer(findings),
-        _bars(canvas, findings),
+        _bars(canvas, findings, conditions),
         tables.filled(tables.cost(findings), tables.losses(findings)),
         answers.notes(findings),
+    )
+    yield Section(
+        f"{name}-sessions",
+        "Same session, or another",
+        "The same models, tested in a session that they enrolled in and in another. Only the "
+        "second says what to expect on another day.",
+        _bars(canvas, findings, ["same-session", "other-session"]),
+        tables.filled(tables.sessions(findings)),
     )
     yield Section(
         f"{name}-comparison",
@@ -81,9 +88,12 @@ def _mismatch(outcome: Outcome, canvas: Canvas) -> Iterator[Section]:
     yield Section(f"{name}-speakers", "Errors by speaker", charts=by_speaker)
 
 
-def _bars(canvas: Canvas, findings: Findings) -> list[Chart]:
-    metrics = [each for each in ("eer", "identification") if findings.find(metric=each)]
-    return [charts.bars(canvas, findings, metric) for metric in metrics]
+def _bars(canvas: Canvas, findings: Findings, conditions: list[str]) -> list[Chart]:
+    return [
+        charts.bars(canvas, findings, metric, conditions)
+        for metric in ("eer", "identification")
+        if any(findings.find(metric=metric, condition=each) for each in conditions)
+    ]
 
 
 def _verification_charts(canvas: Canvas, findings: Findings) -> Iterator[Chart]:

@@ -17,7 +17,9 @@ def of(outcome: Outcome) -> list[Table]:
     """An experiment's main tables, then any that its paper published."""
     findings = outcome.findings
     if outcome.analysis == "mismatch":
-        return filled(cost(findings), differences(findings), *matrices(findings))
+        return filled(
+            cost(findings), sessions(findings), differences(findings), *matrices(findings)
+        )
     layouts = {
         "words": words,
         "sessions": sessions,

@@ -51,8 +51,8 @@ def fuse(
         for source, values in zip([*dev_scores, *scores], fitted + applied, strict=True):
             if np.abs(values).max() > _LARGEST_SCORE:
                 raise SpkgmmError(
-                    f"{source} has scores of a size over {_LARGEST_SCORE:g}, which would swamp the rest; "
-                    "if they stand for failed trials, score those again or remove them"
+                    f"{source} has scores of a size over {_LARGEST_SCORE:g}, which would swamp "
+                    "the rest; if they stand for failed trials, score those again or remove them"
                 )
         for spec in side_info:
             labels = dev_data.label(spec, complete=True), data.label(spec, complete=True)

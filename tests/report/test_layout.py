@@ -43,6 +43,8 @@ def findings_of(system, eer, reference_eer):
     log_odds, actual, minimum = metrics.dcf_curves(sides[0] - 1, sides[1] - 1)
     curves.append(Curve("calibration", system, "pooled", log_odds, actual))
     curves.append(Curve("calibration-min", system, "pooled", log_odds, minimum))
+    for condition in ("same-session", "other-session"):
+        rows.append(Row(system, condition=condition, metric="eer", value=len(condition)))
     rows.append(Row(system, metric="lost_trials", value=7 * (eer > 40)))
     return Findings(tuple(rows), tuple(curves))
 
@@ -87,6 +89,11 @@ def test_no_label_overlaps_another_or_is_cut_off_or_too_small(page, width):
 def test_the_page_opens_with_its_optimism_and_ends_with_its_command(page):
     assert page.locator("body").inner_text().startswith(f"{OPTIMISTIC}\n\nmine: 12 speakers")
     assert "'my <data>'" in page.locator("#to-repeat").inner_text()
+
+
+def test_sessions_stand_side_by_side_in_a_section_of_their_own(page):
+    assert "session" not in page.locator("#mismatch figure").first.text_content()
+    assert page.locator("#mismatch-sessions td").all_inner_texts()[:2] == ["12.0", "13.0"]
 
 
 def test_nothing_is_concluded_from_a_system_at_chance(page, folder):
