@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -44,16 +45,10 @@ def screen(data: DataDir) -> tuple[dict[str, Finding], dict[str, str]]:
     tasks = [recordings[first : first + step] for first in range(0, len(recordings), step)]
     small = not are_long and len(recordings) < _QUICK_RECORDINGS
 
-    findings, unreadable = {}, {}
-    for results in parallel.run(
-        _screen_recordings, tasks, "checking audio", small=small, once=True
-    ):
-        for utterance, result in results.items():
-            if isinstance(result, Finding):
-                findings[utterance] = result
-            else:
-                unreadable[utterance] = result
-    return findings, unreadable
+    batches = parallel.run(_screen_recordings, tasks, "checking audio", small=small, once=True)
+    results = dict(chain.from_iterable(batches))
+    findings = {utt: each for utt, each in results.items() if isinstance(each, Finding)}
+    return findings, {utt: each for utt, each in results.items() if isinstance(each, str)}
 
 
 def audio_digests(data: DataDir) -> dict[str, str]:
@@ -67,28 +62,24 @@ def audio_digests(data: DataDir) -> dict[str, str]:
     return known | {utterance: finding.digest for utterance, finding in findings.items()}
 
 
-def _screen_recordings(recordings: list[_Recording]) -> dict[str, Finding | str]:
-    results: dict[str, Finding | str] = {}
+def _screen_recordings(recordings: list[_Recording]) -> list[tuple[str, Finding | str]]:
+    results: list[tuple[str, Finding | str]] = []
     for segments in recordings:
+        first = next(iter(segments.values()))
+        parallel.working_on(first.recording)
         try:
-            results |= _screen_recording(segments)
+            with audio.open_audio(first.source, channel=first.channel) as whole:
+                results += [(utt, _screen_segment(whole, each)) for utt, each in segments.items()]
         except SpkgmmError as error:
-            results |= dict.fromkeys(segments, str(error))
+            results += [(utt, str(error)) for utt in segments]
     return results
 
 
-def _screen_recording(segments: _Recording) -> dict[str, Finding | str]:
-    first = next(iter(segments.values()))
-    parallel.working_on(first.recording)
-    results: dict[str, Finding | str] = {}
-    with audio.open_audio(first.source, channel=first.channel) as signal:
-        for utterance, segment in segments.items():
-            try:
-                cut = audio.cut(signal, signal.rate, segment.start, segment.end)
-                results[utterance] = _examine(cut, signal.rate)
-            except SpkgmmError as error:
-                results[utterance] = f"{segment.source}: {error}"
-    return results
+def _screen_segment(whole: audio.Audio, segment: Segment) -> Finding | str:
+    try:
+        return _examine(audio.cut(whole, whole.rate, segment.start, segment.end), whole.rate)
+    except SpkgmmError as error:
+        return f"{segment.source}: {error}"
 
 
 def _examine(signal: Signal, rate: int) -> Finding:

@@ -24,11 +24,11 @@ def read_compressed(stream: io.BufferedReader, kind: str) -> Floats:
 
     header = read_exactly(stream, _HEADER.size)
     minimum, extent, rows, columns = _HEADER.unpack(header)
-    if not math.isfinite(minimum + extent):
-        raise FormatError("its header is corrupt")
     if rows == columns == 0:
         read_exactly(stream, 4)  # Kaldi writes an empty matrix's header with one more field
         return np.empty((0, 0), np.float32)
+    if not math.isfinite(minimum + extent):
+        raise FormatError("its header is corrupt")
     value_bytes, column_bytes = COMPRESSED_TYPES[kind]
     body = read_exactly(stream, check_shape(rows, columns) * value_bytes + columns * column_bytes)
     checked = io.BytesIO(BINARY_MARK + f"{kind} ".encode() + header + body)

@@ -221,3 +221,8 @@ def test_values_that_would_give_nan_scores_are_refused_by_key(value, form, shape
         with pytest.raises(SpkgmmError, match=r"spoilt.*NaN"):
             dict(read_arrays(f"{kind}:{tmp_path}/a.{kind}"))
         assert list(dict(read_arrays(f"{kind},p:{tmp_path}/a.{kind}"))) == ["sound"]
+
+
+def test_an_empty_compressed_matrix_may_hold_anything_as_its_range():
+    header = np.full(2, np.nan, "<f4").tobytes() + bytes(12)  # Kaldi leaves these uninitialised
+    assert read_bytes(b"a \0BCM " + header)["a"].shape == (0, 0)
