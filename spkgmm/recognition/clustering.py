@@ -6,36 +6,48 @@ calibration, and is little moved by what the whole recording shares, such as its
 
 import numpy as np
 
-from spkgmm.arrays import Floats, Ints
+from spkgmm.arrays import Bools, Floats, Ints
 from spkgmm.models.projections import unit_length
 
-_MAX_CLUSTERS = 40  # to start from, unless more speakers are asked for
-_LINKED_WINDOWS = 1500
+_FIRST_COUNTS = 24, 64, 160
+_LINKED_WINDOWS, _BLOCK = 1500, 32
+_REPEAT = 0.7  # times the distance between windows that overlap by half
 _WINDOWS_PER_CLUSTER = 6
 _MIN_WINDOWS = 4
 _CHANCE = 3.0  # over its size: how far chance alone sets a cluster apart
 _MANY_WINDOWS = 200  # fewer give chance less to choose from
 _MAX_SIZE = 40  # more windows prove no more, as one speaker's moods differ too
+_PRIOR_PAIRS = 2
+_MAX_SPREAD = 1.1  # times the local one; or a cluster that took in two people would take in all
 _APART = 0.64
 _GMM_SCALE = 0.52
 
 
 def cluster(embeddings: Floats, speakers: int | None, *, by_network: bool) -> Ints:
     """A cluster (N,) for each unit vector (N, D). Only neighbouring windows may overlap."""
-    fewest = speakers or 1
-    count = max(fewest + 1, min(_MAX_CLUSTERS, len(embeddings) // _WINDOWS_PER_CLUSTER))
-    labels = _settled(embeddings, _first_clusters(embeddings, count), fewest)
-    while labels.max() >= fewest:
-        separations = _separations(embeddings, labels, by_network)
-        if speakers is None and separations.min() > _APART:
+    fresh = embeddings[~_is_repeat(embeddings)]
+    most = len(fresh) // _WINDOWS_PER_CLUSTER
+    for count in _FIRST_COUNTS:
+        first = _first_clusters(fresh, max((speakers or 1) + 1, min(count, most)))
+        labels = _merged(fresh, first, speakers, by_network)
+        if count >= most or labels.max() < count / 2:  # or it may have begun with too few
             break
-        kept, merged = np.unravel_index(separations.argmin(), separations.shape)
-        labels = _settled(embeddings, np.where(labels == merged, kept, labels), fewest)
-    return labels
+    return (embeddings @ centroids(fresh, labels).T).argmax(axis=1)
 
 
 def centroids(embeddings: Floats, labels: Ints) -> Floats:
     return unit_length(_sums(embeddings, labels))
+
+
+def _is_repeat(embeddings: Floats) -> Bools:
+    """Audio that is played again would make tight clusters, each passing for a speaker."""
+    is_repeat = np.zeros(len(embeddings), bool)
+    if len(embeddings) > _MANY_WINDOWS:
+        overlapping = np.median(np.vecdot(embeddings[1:], embeddings[:-1]))
+        for start in range(_BLOCK, len(embeddings), _BLOCK):
+            closest = (embeddings[start : start + _BLOCK] @ embeddings[: start - 1].T).max(axis=1)
+            is_repeat[start : start + _BLOCK] = 1 - closest < _REPEAT * (1 - overlapping)
+    return is_repeat
 
 
 def _first_clusters(embeddings: Floats, count: int) -> Ints:
@@ -48,6 +60,18 @@ def _first_clusters(embeddings: Floats, count: int) -> Ints:
     cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
     labels = fcluster(ward(np.sqrt(np.abs(1 - cosines))), count, "maxclust")
     return (embeddings @ centroids(sample, labels).T).argmax(axis=1)
+
+
+def _merged(embeddings: Floats, labels: Ints, speakers: int | None, by_network: bool) -> Ints:
+    fewest = speakers or 1
+    labels = _settled(embeddings, labels, fewest)
+    while labels.max() >= fewest:
+        separations = _separations(embeddings, labels, by_network)
+        if speakers is None and separations.min() > _APART:
+            break
+        kept, merged = np.unravel_index(separations.argmin(), separations.shape)
+        labels = _settled(embeddings, np.where(labels == merged, kept, labels), fewest)
+    return labels
 
 
 def _settled(embeddings: Floats, labels: Ints, fewest: int) -> Ints:
@@ -73,13 +97,25 @@ def _separations(embeddings: Floats, labels: Ints, by_network: bool) -> Floats:
         np.subtract.at(cosines, neighbours, np.vecdot(embeddings[1:], embeddings[:-1]))
         np.subtract.at(pairs, neighbours, 1)
     distances = 1 - cosines / np.maximum(pairs, 1)
-    within = np.maximum(np.add.outer(np.diag(distances), np.diag(distances)) / 2, 0.1)
+    spreads = np.minimum(np.diag(distances), _MAX_SPREAD * _local_spreads(embeddings, labels))
+    spreads = np.maximum(spreads, 0.1)
+    within = np.add.outer(spreads, spreads) / 2
     chance = _CHANCE * np.sqrt(min(len(labels) / _MANY_WINDOWS, 1)) / np.minimum(sizes, _MAX_SIZE)
     # A GMM's vectors of so little speech are mostly noise, so only the rest can differ.
     scale = within**2 if by_network else _GMM_SCALE * np.maximum(1 - within, 0.01)
     separations = (distances - within) / scale - np.add.outer(chance, chance)
     np.fill_diagonal(separations, np.inf)
     return separations
+
+
+def _local_spreads(embeddings: Floats, labels: Ints) -> Floats:
+    """(K,): how much windows differ inside one turn, which no wrong merge can inflate."""
+    in_turn = labels[2:] == labels[:-2]
+    distances = 1 - np.vecdot(embeddings[2:], embeddings[:-2])
+    counts, sums = (
+        np.bincount(labels[2:], each, labels.max() + 1) for each in (in_turn, in_turn * distances)
+    )
+    return (sums + _PRIOR_PAIRS) / (counts + _PRIOR_PAIRS)
 
 
 def _sums(embeddings: Floats, labels: Ints) -> Floats:

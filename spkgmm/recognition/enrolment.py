@@ -10,7 +10,7 @@ from spkgmm.recognition.decisions import background
 from spkgmm.recognition.results import Enrolment
 from spkgmm.recognition.second_voice import Voice, best_split, likeness, seconds_of
 from spkgmm.recognition.speakers import Everyone, Speakers
-from spkgmm.systems.analysis import Analysis, require_speech
+from spkgmm.systems.analysis import MIN_SPEECH_SECONDS, Analysis, require_speech
 from spkgmm.systems.system import Model, System
 
 Recordings = Mapping[str, Sequence[Voice]]  # the voices in each, the main one first
@@ -20,8 +20,8 @@ _MARGIN = 2.0  # of a log-likelihood ratio, before anything is said on it
 _FOLDS = 4
 
 
-def voices_of(system: System, analysis: Analysis) -> list[Voice]:
-    split = best_split(system, analysis)
+def voices_of(system: System, analysis: Analysis, min_seconds: float = 0) -> list[Voice]:
+    split = best_split(system, analysis) if analysis.speech_seconds >= min_seconds else None
     return list(split) if split and split.is_two_voices(system) else [[analysis.utterance()]]
 
 
@@ -81,7 +81,7 @@ def build_model(
     earlier: Model | None = None,
 ) -> Model:
     utterances = [each for voice in speech.values() for each in voice]
-    require_speech(seconds_of(utterances))
+    require_speech(seconds_of(utterances), MIN_SPEECH_SECONDS)
     spoken = languages and [languages.get(name, "") for name in speech for _ in speech[name]]
     return system.enroll(utterances, spoken or None, earlier)
 

@@ -27,6 +27,7 @@ from spkgmm.systems.system import Model, System, stack_models
 
 logger = logging.getLogger(__name__)
 
+_SEARCHED_SECONDS = 3.5  # corpora hold many shorter utterances, and those seldom a second voice
 _TASKS_WANTED = 32
 _SMALL_FRAMES = 400_000  # times the iterations over them; fewer are quicker without workers
 _ITERATIONS_WITHOUT_UBM = 20
@@ -56,8 +57,9 @@ def enroll(
         logger.info("%s is up to date", folder)
         return
     ModelFolder(folder, None if replace else system.identity).is_empty()  # refuses early
+    split = partial(voices_of, system, min_seconds=_SEARCHED_SECONDS)
     with scratch_for(folder) as work:
-        store = spool(data, config, work, skip_bad=skip_bad, split=partial(voices_of, system))
+        store = spool(data, config, work, skip_bad=skip_bad, split=split)
         enrolments: dict[str, list[str]] = {speaker: [] for speaker in data.spk2utt}
         for key, segment in store.segments.items():
             enrolments[data.utt2spk[segment.utt]].append(key)
@@ -72,17 +74,6 @@ def enroll(
     if known := [key for key, flag in zip(store.segments, is_known, strict=True) if flag]:
         logger.warning("the system's background held %s, which flatters scores", examples(known))
     logger.info("enrolled %d speaker(s) in %s", len(enrolled), folder)
-
-
-def enroll_models(  # TRANSITION
-    system: System,
-    store: FrameStore,
-    enrolments: Enrolments,
-    languages: Mapping[str, str] | None = None,
-) -> dict[str, Model]:
-    models, bad, _ = _enroll_all(system, store, enrolments, languages)
-    faults.refuse(bad, "speaker")
-    return models
 
 
 def _enroll_all(
