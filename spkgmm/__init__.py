@@ -23,6 +23,7 @@ __all__ = [  # noqa: F405
     "evaluate",
     "make_mfcc",
     "score",
+    "score_pairs",
     "train",
     "workers",
 ]

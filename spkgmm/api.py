@@ -31,6 +31,7 @@ __all__ = [
     "evaluate",
     "make_mfcc",
     "score",
+    "score_pairs",
     "train",
 ]
 
@@ -112,3 +113,19 @@ def score(
     paths = map(Path, (system, models, data, trials, scores))
     with workers(jobs):
         scoring.score(*paths, channel=channel, skip_bad=skip_bad)
+
+
+def score_pairs(
+    system: Path | str,
+    data: Path | str,
+    trials: Path | str,
+    scores: Path | str,
+    *,
+    channel: Channel | None = None,
+    skip_bad: bool = False,
+    jobs: int | None = None,
+) -> None:
+    """Like `score`, for trials that pair two utterances of DATA."""
+    paths = map(Path, (data, trials, scores))
+    with workers(jobs):
+        scoring.score(Path(system), None, *paths, channel=channel, skip_bad=skip_bad)

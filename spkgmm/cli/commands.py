@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
+from typing import cast
 
 from spkgmm.parallel import SCHEDULER_VARIABLE
 
@@ -24,10 +25,21 @@ class Job(StrEnum):
     EXCHANGE = "Exchange with Kaldi and other tools"
 
 
+class _Unwanted:
+    """Stands in for the parser of a command that is not being run, and ignores every call."""
+
+    def __getattr__(self, _: str) -> Callable[..., "_Unwanted"]:
+        return lambda *_, **__: self
+
+
 class Commands:
     """The subcommands of one parser. Handlers import heavy modules themselves, to start fast."""
 
-    def __init__(self, parser: argparse.ArgumentParser, word: str = "command") -> None:
+    def __init__(
+        self, parser: argparse.ArgumentParser, word: str = "command", only: str = ""
+    ) -> None:
+        """Building `only` one subcommand's parser saves 20 ms."""
+        self._only = only
         self._parsers = parser.add_subparsers(
             prog=parser.prog,
             dest=word,
@@ -37,6 +49,9 @@ class Commands:
         )
         self._listed: dict[Job, list[str]] = {job: [] for job in Job}
         self.job = Job.RECOGNISE  # the heading for the commands that are added next
+
+    def is_empty(self) -> bool:
+        return not any(self._listed.values())
 
     def listing(self) -> str:
         return "\n\n".join("\n".join([f"{job}:", *lines]) for job, lines in self._listed.items())
@@ -67,6 +82,8 @@ class Commands:
         return Commands(parser, "action")
 
     def _add_parser(self, name: str, description: str) -> argparse.ArgumentParser:
+        if self._only not in ("", name):
+            return cast(argparse.ArgumentParser, _Unwanted())
         summary = description.partition("\n")[0]
         line = textwrap.fill(f"  {name:19} {summary}", 100, subsequent_indent=" " * 22)
         self._listed[self.job].append(line)

@@ -30,7 +30,7 @@ _HEADINGS = {
 }
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(only: str = "") -> argparse.ArgumentParser:
     """Every module of `cli` that has a `register` function adds its commands."""
     parser = argparse.ArgumentParser(
         prog="spkgmm",
@@ -39,12 +39,14 @@ def build_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"spkgmm {VERSION}")
-    commands = Commands(parser)
+    commands = Commands(parser, only=only)
     for _, name, _ in pkgutil.iter_modules(cli.__path__):
         module = import_module(f"{cli.__name__}.{name}")
         if hasattr(module, "register"):
             commands.job = getattr(module, "HEADING", _HEADINGS.get(name, Job.EXCHANGE))
             module.register(commands)
+    if commands.is_empty():  # `only` names no command
+        return build_parser()
     parser.description = (
         "Speaker recognition for people who enrol in one language and speak another.\n\n"
         + commands.listing()
@@ -57,7 +59,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # names are UTF-8 in any locale, as in tables
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
-    args = build_parser().parse_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
+    args = build_parser(*argv[:1]).parse_args(argv)
     logging.basicConfig(format=f"spkgmm {args.command}: %(message)s")
     logging.getLogger("spkgmm").setLevel(logging.INFO)
     # Work is shared out by process, so BLAS threads would only oversubscribe the cores.

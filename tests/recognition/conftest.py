@@ -34,3 +34,18 @@ def read_aloud():
 @pytest.fixture
 def pretrained(read_aloud):
     return spkgmm.Recogniser("pretrained")
+
+
+@pytest.fixture
+def recordings(read_aloud, clip, tmp_path):
+    """A folder with the files that the docs' examples name."""
+    for name, *span in [
+        ("zoe-1", 0, 0, 6),
+        ("zoe-2", 0, 6, 10),
+        ("ben-1", 1, 0, 6),
+        ("stranger", 2, 0, 4),
+    ]:
+        clip(read_aloud(*span), f"{name}.wav", 16000)
+    turns = [read_aloud(reader, at, at + 5) for at in (10, 15) for reader in (0, 1)]
+    clip(np.concatenate(turns), "interview.wav", 16000)
+    return tmp_path
