@@ -19,7 +19,7 @@ _MANY_WINDOWS = 200  # fewer give chance less to choose from
 _MAX_SIZE = 40  # more windows prove no more, as one speaker's moods differ too
 _PRIOR_PAIRS = 2
 _MAX_SPREAD = 1.1  # times the local one; or a cluster that took in two people would take in all
-_APART = 0.64
+_APART = 0.64  # chosen on LibriSpeech's dev-clean, at 16 and 8 kHz, and on AN4
 _GMM_SCALE = 0.52
 
 
@@ -32,11 +32,15 @@ def cluster(embeddings: Floats, speakers: int | None, *, by_network: bool) -> In
         labels = _merged(fresh, first, speakers, by_network)
         if count >= most or labels.max() < count / 2:  # or it may have begun with too few
             break
-    return (embeddings @ centroids(fresh, labels).T).argmax(axis=1)
+    return _nearest(embeddings, centroids(fresh, labels))
 
 
 def centroids(embeddings: Floats, labels: Ints) -> Floats:
     return unit_length(_sums(embeddings, labels))
+
+
+def _nearest(embeddings: Floats, centres: Floats) -> Ints:
+    return (embeddings @ centres.T).argmax(axis=1)
 
 
 def _is_repeat(embeddings: Floats) -> Bools:
@@ -59,7 +63,7 @@ def _first_clusters(embeddings: Floats, count: int) -> Ints:
         return np.zeros(len(embeddings), int)
     cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
     labels = fcluster(ward(np.sqrt(np.abs(1 - cosines))), count, "maxclust")
-    return (embeddings @ centroids(sample, labels).T).argmax(axis=1)
+    return _nearest(embeddings, centroids(sample, labels))
 
 
 def _merged(embeddings: Floats, labels: Ints, speakers: int | None, by_network: bool) -> Ints:
@@ -79,10 +83,7 @@ def _settled(embeddings: Floats, labels: Ints, fewest: int) -> Ints:
     for _ in range(10):
         sizes = np.unique(labels, return_counts=True)[1]
         kept = sizes >= min(_MIN_WINDOWS, np.sort(sizes)[-fewest:][0])
-        earlier, labels = (
-            labels,
-            (embeddings @ centroids(embeddings, labels)[kept].T).argmax(axis=1),
-        )
+        earlier, labels = labels, _nearest(embeddings, centroids(embeddings, labels)[kept])
         if (labels == earlier).all():
             break
     return np.unique(labels, return_inverse=True)[1]
