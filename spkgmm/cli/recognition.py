@@ -145,15 +145,15 @@ def diarize(args: argparse.Namespace) -> None:
     if args.data and (args.pcm_rate or not audio.is_file()):
         raise SpkgmmError("a data directory points at its audio; give --data a file with a header")
     turns = recogniser.diarize(args.audio, **_options(args))
-    if args.json:
-        print(json.dumps([turn._asdict() for turn in turns]))
-    else:
-        print(turn_files.rttm(turns, audio), end="")
     if args.textgrid:
         with write_file(args.textgrid, inputs, like=rb'File type = "ooTextFile"') as path:
             turn_files.write_textgrid(turns, path)
     if args.data:
         publish_data(turn_files.data_directory(turns, audio, args.channel), args.data, inputs)
+    if args.json:
+        print(json.dumps([turn._asdict() for turn in turns]))
+    else:
+        print(turn_files.rttm(turns, "stdin" if args.audio == "-" else audio.stem), end="")
 
 
 def _recogniser(args: argparse.Namespace) -> "Recogniser":

@@ -9,10 +9,10 @@ from spkgmm.datadir.segments import CHANNELS
 from spkgmm.recognition.results import Turn
 
 
-def rttm(turns: Sequence[Turn], audio: Path) -> str:
+def rttm(turns: Sequence[Turn], recording: str) -> str:
     speakers = _speaker_ids(turns)
     return "".join(
-        f"SPEAKER {_word(audio.stem)} 1 {turn.start:.3f} {turn.end - turn.start:.3f} "
+        f"SPEAKER {_word(recording)} 1 {turn.start:.3f} {turn.end - turn.start:.3f} "
         f"<NA> <NA> {speakers[turn.speaker]} <NA> <NA>\n"
         for turn in turns
     )

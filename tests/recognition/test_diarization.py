@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -80,6 +78,6 @@ def test_clusters_are_the_voices_whatever_the_recording_shares(sizes, shared):
 @given(st.lists(st.text(min_size=1).filter(str.strip), min_size=1, unique=True))
 def test_any_names_stay_distinct_words_in_rttm(names):
     turns = [spkgmm.Turn(n, n + 1, name, True) for n, name in enumerate([*names, "a b", "a_b"])]
-    rows = [line.split() for line in turn_files.rttm(turns, Path("x.wav")).splitlines()]
+    rows = [line.split() for line in turn_files.rttm(turns, "x").splitlines()]
     assert {len(row) for row in rows} == {10}
     assert len({row[7] for row in rows}) == len(speakers_in(turns))
