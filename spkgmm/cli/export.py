@@ -1,32 +1,29 @@
 """Subcommands that write what a system computes for other tools."""
 
 import argparse
-import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from spkgmm.cli.commands import Commands, add_channel, add_paths, add_skip_bad
 
-logger = logging.getLogger(__name__)
-
-_OUTPUT = "FILE.npz, or a Kaldi wspecifier such as ark,scp:a.ark,a.scp"
+if TYPE_CHECKING:
+    from spkgmm.steps.export import Kind
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("embed", embed, jobs=True)
-    add_channel(parser)
-    add_skip_bad(parser)
-    add_paths(parser, system="a folder that `train` wrote, or pretrained")
-    parser.add_argument(
-        "sources", type=Path, nargs="+", metavar="INPUT", help="a data directory, or audio files"
-    )
-    parser.add_argument("output", metavar="OUTPUT", help=_OUTPUT)
-
-    for name, handler in (("export-feats", export_feats), ("extract-ivectors", extract_ivectors)):
-        parser = commands.add(name, handler, jobs=True)
+    for handler in (embed, export_feats, extract_ivectors):
+        parser = commands.add(handler.__name__.replace("_", "-"), handler, jobs=True)
         add_channel(parser)
-        _add_stream(parser)
-        add_paths(parser, system="a folder that `train` wrote", data="a data directory")
-        parser.add_argument("output", metavar="OUTPUT", help=_OUTPUT)
+        add_skip_bad(parser)
+        if handler is not embed:
+            _add_stream(parser)
+        add_paths(parser, system="a folder that `train` wrote, or pretrained")
+        parser.add_argument(
+            "data", type=Path, nargs="+", metavar="DATA", help="a data directory, or audio files"
+        )
+        parser.add_argument(
+            "out", metavar="OUT", help="FILE.npz, or a wspecifier such as ark,scp:a.ark,a.scp"
+        )
 
     parser = commands.add("export-gmm", export_gmm)
     _add_stream(parser)
@@ -43,32 +40,24 @@ def _add_stream(parser: argparse.ArgumentParser) -> None:
 
 def embed(args: argparse.Namespace) -> None:
     """Write each utterance's speaker embedding, at unit length."""
-    from spkgmm.steps import export
-
-    count = export.embed(
-        args.system, args.sources, args.output, channel=args.channel, skip_bad=args.skip_bad
-    )
-    logger.info("wrote %d embeddings", count)
+    _export("embeddings", args)
 
 
 def export_feats(args: argparse.Namespace) -> None:
     """Write the frames that a system's models see: after deltas, normalisation and VAD."""
-    from spkgmm.steps import export
-
-    count = export.export_frames(
-        args.system, args.data, args.output, stream=args.stream, channel=args.channel
-    )
-    logger.info("wrote %d matrices", count)
+    _export("frames", args, args.stream)
 
 
 def extract_ivectors(args: argparse.Namespace) -> None:
     """Write each utterance's i-vector."""
-    from spkgmm.steps import export
+    _export("i-vectors", args, args.stream)
 
-    count = export.extract_ivectors(
-        args.system, args.data, args.output, stream=args.stream, channel=args.channel
-    )
-    logger.info("wrote %d i-vectors", count)
+
+def _export(kind: "Kind", args: argparse.Namespace, stream: str | None = None) -> None:
+    from spkgmm.steps.export import export_arrays
+
+    paths = args.system, args.data, args.out
+    export_arrays(kind, *paths, stream=stream, channel=args.channel, skip_bad=args.skip_bad)
 
 
 def export_gmm(args: argparse.Namespace) -> None:

@@ -94,23 +94,19 @@ def enroll(args: argparse.Namespace) -> None:
     )
 
 
-def score(args: argparse.Namespace) -> None:
-    """Write `model utterance score` for each trial, in order."""
-    _score(args, args.models)
-
-
 def score_pairs(args: argparse.Namespace) -> None:
     """Score trials that pair two utterances or files, as VoxCeleb's do."""
-    _score(args, None)
+    score(argparse.Namespace(**vars(args), models=None))
 
 
-def _score(args: argparse.Namespace, models: Path | None) -> None:
+def score(args: argparse.Namespace) -> None:
+    """Write `model utterance score` for each trial, in order."""
     from spkgmm.steps import scoring
 
     _check_kaldi_feats(args)
     scoring.score(
         args.system,
-        models,
+        args.models,
         args.data,
         args.trials,
         Path("/dev/stdout") if args.scores == Path("-") else args.scores,

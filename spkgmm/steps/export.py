@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from spkgmm.audio.channels import Channel
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError, examples
 from spkgmm.frames.frame_store import FrameStore
-from spkgmm.frames.sources import read_data, with_channel
+from spkgmm.frames.sources import with_channel
 from spkgmm.frames.spooling import spool
 from spkgmm.kaldi.specifiers import parse_wspecifier
 from spkgmm.kaldi.streams import is_command, is_file
@@ -30,59 +31,43 @@ logger = logging.getLogger(__name__)
 
 _TASK_FRAMES = 50_000
 
-_Entries = Iterable[tuple[str, Floats]]
+Kind = Literal["frames", "embeddings", "i-vectors"]
 
 
-def export_frames(
-    system_folder: Path,
-    data_folder: Path,
-    output: str,
-    *,
-    stream: str | None = None,
-    channel: Channel | None = None,
-) -> int:
-    """Write the frames that one stream models."""
-    system, data = load_system(system_folder), read_data(data_folder, channel)
-    frames = partial(_frames, _stream_index(system, stream))
-    return _export(system_folder, system, data, output, frames)
-
-
-def embed(
+def export_arrays(
+    kind: Kind,
     system_folder: Path,
     sources: Sequence[Path],
     output: str,
     *,
-    channel: Channel | None = None,
-    skip_bad: bool = False,
-) -> int:
-    """`sources` is one data directory, or audio files."""
-    system = load_system(system_folder)
-    if not system.scores_vectors:
-        raise SpkgmmError(
-            f"{system_folder} makes no embeddings; use pretrained, default or ivector"
-        )
-    is_folder = len(sources) == 1 and sources[0].is_dir()
-    data = with_channel(DataDir.read(sources[0]) if is_folder else _data_of(sources), channel)
-    embeddings = partial(_embeddings, system)
-    return _export(
-        system_folder, system, data, output, embeddings, as_tests=True, skip_bad=skip_bad
-    )
-
-
-def extract_ivectors(
-    system_folder: Path,
-    data_folder: Path,
-    output: str,
-    *,
     stream: str | None = None,
     channel: Channel | None = None,
-) -> int:
-    """Write i-vectors as they are before any projection or length normalisation."""
-    system, data = load_system(system_folder), read_data(data_folder, channel)
-    index = _stream_index(system, stream, lambda each: isinstance(each, Ivector))
-    if not isinstance(back_end := system.streams[index].back_end, Ivector):
-        raise SpkgmmError(f"{system_folder} makes no i-vectors; train with --system ivector")
-    return _export(system_folder, system, data, output, partial(_ivectors, back_end, index))
+    skip_bad: bool = False,
+) -> None:
+    """Write an array for each utterance of one data directory, or for each audio file.
+
+    `output` is an npz file or a Kaldi wspecifier.
+    """
+    system = load_system(system_folder)
+    compute = _computation(kind, system, stream)
+    is_folder = len(sources) == 1 and sources[0].is_dir()
+    data = with_channel(DataDir.read(sources[0]) if is_folder else _data_of(sources), channel)
+    is_npz = output.lower().endswith(".npz") and not output.startswith(("ark:", "ark,"))
+    file = output if is_npz else parse_wspecifier(output).archive
+
+    def entries() -> Iterator[tuple[str, Floats]]:  # begun only once the output is accepted
+        with scratch_for(Path(file) if is_file(file) else None) as work:
+            as_tests = kind == "embeddings"
+            store = spool(data, system.config, work, as_tests=as_tests, skip_bad=skip_bad)
+            system.check_dims(store.dims)
+            for utt, reason in store.skipped.items():
+                logger.warning("skipped %s: %s", utt, reason)
+            done = parallel.run(compute, store.split(_TASK_FRAMES), kind, once=True)
+            yield from zip(store.segments, chain.from_iterable(done), strict=True)
+
+    inputs = chain(system_files(system_folder), data.inputs())
+    count = (_publish_npz if is_npz else publish_arrays)(output, entries(), inputs)
+    logger.info("wrote the %s of %d utterance(s)", kind, count)
 
 
 def export_gmm(
@@ -104,6 +89,19 @@ def export_gmm(
         inputs += models_folder.iterdir()
     gmm = system.streams[index].back_end.mixture(model)
     publish_gmm(wxfilename, gmm.weights, gmm.means, gmm.covariances, inputs, binary=binary)
+
+
+def _computation(
+    kind: Kind, system: System, stream: str | None
+) -> Callable[[FrameStore], Iterable[Floats]]:
+    if kind == "frames":
+        return partial(_frames, _stream_index(system, stream))
+    if kind == "embeddings" and system.scores_vectors:
+        return partial(_embeddings, system)
+    index = _stream_index(system, stream, lambda each: isinstance(each, Ivector))
+    if kind == "i-vectors" and isinstance(back_end := system.streams[index].back_end, Ivector):
+        return partial(_ivectors, back_end, index)
+    raise SpkgmmError(f"this system makes no {kind}; use one that does, such as ivector")
 
 
 def _stream_index(
@@ -128,35 +126,7 @@ def _data_of(files: Sequence[Path]) -> DataDir:
     return DataDir({"wav.scp": sources, "utt2spk": {key: key for key in sources}})
 
 
-def _export(
-    system_folder: Path,
-    system: System,
-    data: DataDir,
-    output: str,
-    compute: Callable[[FrameStore], Iterable[Floats]],
-    *,
-    as_tests: bool = False,
-    skip_bad: bool = False,
-) -> int:
-    """Write an array for each utterance, to a Kaldi wspecifier or an npz file."""
-    is_npz = output.lower().endswith(".npz") and not output.startswith(("ark:", "ark,"))
-    file = output if is_npz else parse_wspecifier(output).archive
-
-    def entries() -> Iterator[tuple[str, Floats]]:  # begun only once the output is accepted
-        with scratch_for(Path(file) if is_file(file) else None) as work:
-            store = spool(data, system.config, work, as_tests=as_tests, skip_bad=skip_bad)
-            system.check_dims(store.dims)
-            for utt, reason in store.skipped.items():
-                logger.warning("skipped %s: %s", utt, reason)
-            batches = store.split(_TASK_FRAMES)
-            done = parallel.run(compute, batches, "writing", once=True)
-            yield from zip(store.segments, chain.from_iterable(done), strict=True)
-
-    inputs = chain(system_files(system_folder), data.inputs())
-    return (_publish_npz if is_npz else publish_arrays)(output, entries(), inputs)
-
-
-def _publish_npz(file: str, entries: _Entries, inputs: Inputs) -> int:
+def _publish_npz(file: str, entries: Iterable[tuple[str, Floats]], inputs: Inputs) -> int:
     with write_file(Path(file), inputs, like=b"PK") as path, zipfile.ZipFile(path, "w") as archive:
         for key, array in entries:
             with archive.open(f"{key}.npy", "w") as member:
@@ -173,4 +143,5 @@ def _embeddings(system: System, batch: FrameStore) -> Floats:
 
 
 def _ivectors(back_end: Ivector, stream: int, batch: FrameStore) -> Floats:
+    """As they are before any projection or length normalisation."""
     return back_end.ivectors([back_end.statistics(each) for each in _frames(stream, batch)])

@@ -51,7 +51,7 @@ def test_pretrained_refuses_other_weights(tiny, pairs, monkeypatch):
 
 
 def test_pretrained_embeds_with_no_training(campplus, pairs, tmp_path):
-    export.embed("pretrained", [pairs[0]], str(tmp_path / "a.npz"))
+    export.export_arrays("embeddings", "pretrained", [pairs[0]], str(tmp_path / "a.npz"))
     first, same, other, _ = np.load(tmp_path / "a.npz").values()
     assert first.shape == (192,)
     assert first @ same > first @ other

@@ -125,8 +125,10 @@ def test_pairs_score_as_models_of_one_utterance_do(trained, tmp_path, request, m
 
 def test_embeddings_of_files_and_of_a_data_directory_agree(default, toy, tmp_path):
     files = sorted(toy.test.glob("wav/*"))[:3]
-    export.embed(default.system, files, str(tmp_path / "files.npz"))
-    export.embed(default.system, [toy.test], f"ark,scp:{tmp_path}/a.ark,{tmp_path}/a.scp")
+    export.export_arrays("embeddings", default.system, files, str(tmp_path / "files.npz"))
+    export.export_arrays(
+        "embeddings", default.system, [toy.test], f"ark,scp:{tmp_path}/a.ark,{tmp_path}/a.scp"
+    )
     by_id, by_path = kaldiio.load_scp(str(tmp_path / "a.scp")), np.load(tmp_path / "files.npz")
     assert list(by_id) == column(toy.test / "utt2spk", 0)
     for file in files:
@@ -135,4 +137,4 @@ def test_embeddings_of_files_and_of_a_data_directory_agree(default, toy, tmp_pat
 
 def test_a_system_without_vectors_embeds_nothing(gmm_ubm, toy, tmp_path):
     with pytest.raises(spkgmm.SpkgmmError, match="makes no embeddings"):
-        export.embed(gmm_ubm.system, [toy.test], str(tmp_path / "a.npz"))
+        export.export_arrays("embeddings", gmm_ubm.system, [toy.test], str(tmp_path / "a.npz"))

@@ -1,5 +1,7 @@
 """The speech gate, and what a system makes of analysed audio."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -107,3 +109,14 @@ def test_embeddings_have_unit_length_and_tell_voices_apart(default):
     first, same, other = system.embed([heard(system.config, each) for each in voices])
     assert first @ first == pytest.approx(1)
     assert first @ same > first @ other
+
+
+def test_threads_sharing_a_system_get_the_scores_of_one(default):
+    system = load_system(default.system)
+    model = stack_models([system.enroll([heard(system.config, speak(1))])])
+
+    def score(take):
+        return system.score(model, [heard(system.config, speak(take % 2, take=take))]).item()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(score, range(12))) == list(map(score, range(12)))
