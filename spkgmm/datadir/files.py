@@ -92,7 +92,7 @@ def _clear_for(
         if path.name not in files and (has_table_name(path.name) or read_if_extra(path) is not None)
     }
     is_same = set(changed_files(folder, files)) <= {AUDIO_STATES}
-    if is_same and (not stale or ours == files.keys()):
+    if is_same and (not stale or (ours ^ files.keys()) <= {AUDIO_STATES}):
         return []
     refuse_inputs((folder / name for name in (*files, *stale)), inputs)
     _back_up(folder, {*files, *stale} - ours)
