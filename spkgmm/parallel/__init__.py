@@ -100,6 +100,7 @@ def progress(items: Iterator[Result], total: int, label: str) -> Iterator[Result
         if done < total and is_wanted and time.monotonic() - start > (1 if on_terminal else 2):
             from tqdm import tqdm
 
+            tqdm.monitor_interval = 0  # its thread would keep the next job from forking
             style: Any = {"mininterval": 0.2 if on_terminal else 5, "leave": not on_terminal}
             yield from tqdm(items, label, total, initial=done, **style)
             return

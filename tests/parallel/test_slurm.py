@@ -2,18 +2,18 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
+from recipes.test_driver import recipe_in
 from support import environment, refused, run, spkgmm
 from worker_jobs import KILL_THE_WORKER, commands_data, wait_until
-
-from spkgmm.kaldi.archives import read_arrays
 
 pytest.importorskip("dask_jobqueue")
 psutil = pytest.importorskip("psutil")
@@ -107,17 +107,29 @@ def listening(pid):
 
 def processes_of(job):
     lines = subprocess.getoutput(f"scontrol listpids {job}").splitlines()[1:]
-    return [int(line.split()[0]) for line in lines]
+    return [int(line.split()[0]) for line in lines if line[0].isdigit()]
 
 
-def test_a_killed_worker_changes_nothing():
-    once = f"mkdir died 2>/dev/null && {KILL_THE_WORKER}"
-    spkgmm("make-mfcc", commands_data(Path("local")))
-    spkgmm("make-mfcc", "--scheduler", QUEUE, commands_data(Path("slurm"), u17=once))
-    assert Path("died").exists()
-    local, slurm = (dict(read_arrays(f"scp:{name}/feats.scp")) for name in ("local", "slurm"))
-    assert local.keys() == slurm.keys()
-    assert all((local[utt] == slurm[utt]).all() for utt in local)
+def kill_a_busy_worker():
+    """A worker holds a file named for its task's number open while it works."""
+    for pid in (pid for job in jobs() for pid in processes_of(job)):
+        with suppress(psutil.NoSuchProcess):
+            worker = psutil.Process(pid)
+            if any(re.search(r"\.spkgmm-\w+/\d+$", file.path) for file in worker.open_files()):
+                worker.kill()
+                return True
+    return False
+
+
+def test_a_recipe_gives_the_local_results_though_a_worker_is_killed():
+    local, queued = (recipe_in(Path(name).absolute()) for name in ("local", "queued"))
+    run(*local.command)
+    (queued.folder / "cmd.sh").write_text(f'export SPKGMM_SCHEDULER="{QUEUE}"\n')
+    with subprocess.Popen(queued.command) as recipe:
+        wait_until(kill_a_busy_worker)
+    assert recipe.returncode == 0
+    for name in ("gmm-ubm/fold1/scores", "results.csv"):
+        assert (queued.exp / name).read_text() == (local.exp / name).read_text()
 
 
 def test_an_utterance_that_kills_each_new_worker_is_named():
