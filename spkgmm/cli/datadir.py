@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,7 +50,12 @@ def register(commands: Commands) -> None:
 
     for name, handler in (("utt2spk-to-spk2utt", to_spk2utt), ("spk2utt-to-utt2spk", to_utt2spk)):
         commands.add(name, handler).add_argument(
-            "table", nargs="?", default="-", metavar="FILE", help="default: standard input"
+            "table",
+            type=Path,
+            nargs="?",
+            default="-",
+            metavar="FILE",
+            help="default: standard input",
         )
 
     parser = commands.add("durations", durations, jobs=True)
@@ -172,19 +176,15 @@ def copy(args: argparse.Namespace) -> None:
 def to_spk2utt(args: argparse.Namespace) -> None:
     """Print the spk2utt table for a utt2spk table."""
     from spkgmm.datadir import speakers
-    from spkgmm.kaldi import tables
 
-    spk2utt = speakers.format_spk2utt(speakers.read_utt2spk(_file_or_stdin(args.table)))
-    sys.stdout.buffer.write(tables.format_table(spk2utt).encode())
+    _print_table(speakers.format_spk2utt(speakers.read_utt2spk(args.table)))
 
 
 def to_utt2spk(args: argparse.Namespace) -> None:
     """Print the utt2spk table for a spk2utt table."""
     from spkgmm.datadir import speakers
-    from spkgmm.kaldi import tables
 
-    utt2spk = speakers.expand_spk2utt(_file_or_stdin(args.table))
-    sys.stdout.buffer.write(tables.format_table(utt2spk).encode())
+    _print_table(speakers.expand_spk2utt(args.table))
 
 
 def durations(args: argparse.Namespace) -> None:
@@ -195,8 +195,10 @@ def durations(args: argparse.Namespace) -> None:
     logger.info("%s: %d utterances, %.1f s", args.data, len(seconds), sum(seconds.values()))
 
 
-def _file_or_stdin(name: str) -> Path | str:
-    return name if name == "-" else Path(name)
+def _print_table(table: dict[str, str]) -> None:
+    from spkgmm.kaldi.tables import format_table
+
+    print(format_table(table), end="")
 
 
 def _announce(folder: Path, data: "DataDir") -> None:

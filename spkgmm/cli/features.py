@@ -1,7 +1,8 @@
 """Subcommands that store features in a data directory."""
 
 import argparse
-from typing import Any
+from collections.abc import Callable
+from pathlib import Path
 
 from spkgmm.cli.commands import Commands, add_channel, add_paths, add_skip_bad
 from spkgmm.cli.kaldi_style import add_conf, add_step_paths, start_step
@@ -43,18 +44,14 @@ def make_mfcc(args: argparse.Namespace) -> None:
     """Write Kaldi-compatible MFCCs to DATA/feats.scp."""
     from spkgmm.steps import features
 
-    start_step(args)
-    features.make_mfcc(args.data, args.mfcc_config, **_audio_options(args))
-    _write_durations_if_asked(args)
+    _extract(features.make_mfcc, args, args.mfcc_config)
 
 
 def make_pitch(args: argparse.Namespace) -> None:
     """Write F0 and voicing strength to DATA/pitch.scp."""
     from spkgmm.steps import features
 
-    start_step(args)
-    features.make_pitch(args.data, args.mfcc_config, args.pitch_config, **_audio_options(args))
-    _write_durations_if_asked(args)
+    _extract(features.make_pitch, args, args.mfcc_config, args.pitch_config)
 
 
 def make_vad(args: argparse.Namespace) -> None:
@@ -95,11 +92,9 @@ def _add_audio_options(parser: argparse.ArgumentParser) -> None:
     add_step_paths(parser, _DATA, "--compress", "--write-utt2num-frames")
 
 
-def _audio_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {"archives": args.archive_dir, "channel": args.channel, "skip_bad": args.skip_bad}
-
-
-def _write_durations_if_asked(args: argparse.Namespace) -> None:
+def _extract(step: Callable[..., None], args: argparse.Namespace, *confs: Path | None) -> None:
+    start_step(args)
+    step(args.data, *confs, archives=args.archive_dir, channel=args.channel, skip_bad=args.skip_bad)
     if args.write_utt2dur == "true":
         from spkgmm.datadir.durations import write_durations
 

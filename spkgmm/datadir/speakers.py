@@ -25,17 +25,17 @@ def check_utt2spk(utt2spk: Table, name: str) -> None:
         raise itemised(f"{name} has bad lines", bad, remedy)
 
 
-def read_utt2spk(rxfilename: str | Path) -> Table:
-    utt2spk = _read(rxfilename)
-    check_utt2spk(utt2spk, str(rxfilename))
+def read_utt2spk(path: Path) -> Table:
+    utt2spk = _read(path)
+    check_utt2spk(utt2spk, str(path))
     return utt2spk
 
 
-def expand_spk2utt(rxfilename: str | Path) -> Table:
+def expand_spk2utt(path: Path) -> Table:
     """Read a spk2utt table, and return its utt2spk."""
     utt2spk: Table = {}
     problems = []
-    for speaker, utterances in _read(rxfilename).items():
+    for speaker, utterances in _read(path).items():
         if not utterances:
             problems.append(f"{speaker} has no utterance")
         for utt in utterances.split():
@@ -44,10 +44,10 @@ def expand_spk2utt(rxfilename: str | Path) -> Table:
             utt2spk[utt] = speaker
     if problems:
         remedy = "Write `speaker utterance...` on each line, naming each utterance once."
-        raise itemised(f"{rxfilename} has bad lines", problems, remedy)
+        raise itemised(f"{path} has bad lines", problems, remedy)
     return utt2spk
 
 
-def _read(rxfilename: str | Path) -> Table:
-    with open_input(rxfilename) as stream:
-        return parse_table(decode_lines(stream, str(rxfilename)), str(rxfilename))
+def _read(path: Path) -> Table:
+    with open_input("-" if path == Path("-") else path) as stream:
+        return parse_table(decode_lines(stream, str(path)), str(path))

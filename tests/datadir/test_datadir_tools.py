@@ -7,6 +7,7 @@ import wave
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings, strategies
 from pages import follow
 from support import needs_kaldi, refused, run, spkgmm
 
@@ -394,6 +395,13 @@ def test_speaker_tables_convert_both_ways():
     assert spk2utt == (DATA / "spk2utt").read_text()
     assert spkgmm("spk2utt-to-utt2spk", input=spk2utt) == (DATA / "utt2spk").read_text()
     assert "u is listed for a and again for b" in refused("spk2utt-to-utt2spk", input="a u\nb u\n")
+
+
+@settings(max_examples=30, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(strategies.text("-_=ah", min_size=1).filter(lambda text: text != "--"))
+def test_any_suffix_is_taken_as_it_is_written(suffix):
+    args = build_parser().parse_args(["copy", "--utt_suffix", suffix, "in_put", "out_put"])
+    assert (args.utt_suffix, args.data.name) == (suffix, "in_put")
 
 
 def test_the_examples_in_the_docs(tmp_path):
