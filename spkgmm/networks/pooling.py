@@ -1,18 +1,19 @@
-"""Two rewrites of a network's pooling over segments of time, which leave its function alone."""
+"""Rewrites of a network's pooling over segments of time, which leave its function alone."""
 
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-# CAM++ repeats each segment's mean for all its frames, and then makes a mask of each frame.
-REPEAT = ["Unsqueeze", "Broadcast", "Reshape", "Slice"]
-MASK = ["Add", "Convolution", "Add", "Relu", "Convolution", "Add", "Sigmoid"]
+# CAM++ repeats each segment's mean for all its frames, adds the whole mean, and makes a mask.
+REPEAT = ["Unsqueeze", "Broadcast", "Reshape", "Slice", "Add"]
+MASK = ["Convolution", "Add", "Relu", "Convolution", "Add", "Sigmoid"]
+ROUND_SEGMENTS = 10  # every step whose shape differs from the last input's is prepared again
 
 
 def rewrite(model: Any, ops: ModuleType) -> None:
     """Change an OpenVINO model in place, with the operations of `ops`."""
-    segment_of_frame = None
+    layout = None
     for pool in filter(_pools_segments, model.get_ordered_ops()):
         frames, (size,) = pool.input_value(0), pool.get_attributes()["kernel"]
         chain = _chain_after(pool, len(REPEAT + MASK))
@@ -20,14 +21,25 @@ def rewrite(model: Any, ops: ModuleType) -> None:
         means = ops.avg_pool(frames, [size], [0], [size - 1], [size], True, "floor").output(0)
         pool.output(0).replace(means)
         if [node.get_type_name() for node in chain] == REPEAT + MASK:
-            if segment_of_frame is None:
-                count = ops.gather(ops.shape_of(frames), 2, 0)
-                segment_of_frame = ops.divide(ops.range(0, count, 1, "i32"), np.int32(size))
             # One mask for each segment, repeated afterwards, is the same and is less work.
-            chain[len(REPEAT) - 1].output(0).replace(means)
+            segment_of_frame, mixture = layout = layout or _layout(ops, frames, means, size)
+            contexts = ops.matmul(mixture, ops.transpose(means, [0, 2, 1]), False, False)
+            chain[len(REPEAT) - 1].output(0).replace(ops.transpose(contexts, [0, 2, 1]).output(0))
             for user in chain[-1].output(0).get_target_inputs():
                 user.replace_source_output(ops.gather(chain[-1], segment_of_frame, 2).output(0))
     model.validate_nodes_and_infer_types()
+
+
+def _layout(ops: ModuleType, frames: Any, means: Any, size: int) -> tuple[Any, Any]:
+    """Each frame's segment, and the matrix that adds the whole mean to each segment's."""
+    count, segments = (ops.gather(ops.shape_of(each), 2, 0) for each in (frames, means))
+    rounded = ops.add(segments, ops.floor_mod(ops.negative(segments), np.int64(ROUND_SEGMENTS)))
+    segment_of_frame = ops.divide(ops.range(0, count, 1, "i64"), np.int64(size))
+    members, identity = (
+        ops.one_hot(rows, segments, np.float32(1), np.float32(0), 1)
+        for rows in (segment_of_frame, ops.range(0, rounded, 1, "i64"))
+    )
+    return segment_of_frame, ops.add(identity, ops.reduce_mean(members, 0))
 
 
 def _pools_segments(node: Any) -> bool:

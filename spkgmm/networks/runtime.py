@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import sys
 import threading
 from functools import cache
@@ -29,7 +28,6 @@ class Graph:
         with _importing:
             openvino, core = _openvino()
         is_quicker = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        exact = exact or os.environ.get("SPKGMM_FLOAT32", "0") not in ("", "0")
         settings = {
             "INFERENCE_PRECISION_HINT": "bf16" if is_quicker and not exact else "f32",
             "INFERENCE_NUM_THREADS": 1,
@@ -38,6 +36,8 @@ class Graph:
 
         def build() -> bytes:
             model = core.read_model(path)
+            if len(model.inputs) == 1 and (shape := model.input().partial_shape).rank == 3:
+                model.reshape([1, shape[1], shape[2]])  # a batch of one, which is quicker if known
             pooling.rewrite(model, openvino.opset14)
             facts = dict(model.get_rt_info().items()).get("framework", {})
             metadata = json.dumps({name: str(value.value) for name, value in facts.items()})

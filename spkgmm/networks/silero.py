@@ -20,8 +20,10 @@ BLOCK_STEPS = 512  # up to 16 s are read and levelled at a time
 ROUND_STEPS = 8  # blocks are multiples of this, as each new length is compiled
 LOUD_RMS = 0.2  # a block's loud steps are brought to this level
 CLICK_STEPS = 2  # this many louder steps do not set the level
-POSSIBLE, CERTAIN = 0.35, 0.7  # probabilities
-MIN_CERTAIN_STEPS = 5  # barks and notes are mistaken for speech more briefly than this
+POSSIBLE, LIKELY, CERTAIN = 0.35, 0.5, 0.7  # probabilities
+# A stretch needs this many likely steps, or certain ones: barks and notes mislead more briefly.
+NEEDED_STEPS, NEEDED_IN_A_WORD = (10, 5), (5, 4)
+WORD_SECONDS = 3  # a recording this short may hold one syllable, and gives few chances to err
 LEAD_STEPS = 2  # the network notices speech a little late
 
 
@@ -36,8 +38,10 @@ def speech_regions(signal: Signal, rate: int) -> Floats:
     """(N, 2): where each stretch of speech starts and ends, in seconds, in order and apart."""
     probabilities = speech_probabilities(signal, rate)
     is_speech = np.zeros(len(probabilities), bool)
+    needed = NEEDED_IN_A_WORD if len(signal) <= WORD_SECONDS * rate else NEEDED_STEPS
     for start, stop in _runs(probabilities > POSSIBLE):
-        if np.count_nonzero(probabilities[start:stop] > CERTAIN) >= MIN_CERTAIN_STEPS:
+        counts = (probabilities[start:stop, None] > (LIKELY, CERTAIN)).sum(axis=0)
+        if (counts >= needed).any():
             is_speech[max(start - LEAD_STEPS, 0) : stop] = True
     return np.minimum(_runs(is_speech) * STEP_SECONDS, len(signal) / rate)
 

@@ -1,5 +1,6 @@
 """Speaker embeddings from any ONNX network that takes Kaldi's log mel filter bank."""
 
+import os
 import threading
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -17,6 +18,8 @@ from spkgmm.networks.runtime import Graph
 
 INT16_SCALE = 32768
 MIN_FRAMES, MAX_FRAMES = 20, 2000  # of one input; less is repeated, and more is split
+SENSITIVE_FRAMES = 128  # padding fewer would change their embedding too much
+LENGTH_BITS = 5  # each new length is compiled, so more are padded to one of 16 in an octave
 SAME_NETWORK_COSINE = 0.98  # bfloat16 keeps CAM++ above 0.998; other weights give about 0
 
 _loading = threading.Lock()
@@ -36,7 +39,8 @@ class SpeakerNetwork:
     """Get one from `speaker_network`. Any number of threads may share it."""
 
     def __init__(self, path: Path, options: NetworkOptions) -> None:
-        self._graph = Graph(path, exact=False)
+        self._is_exact = os.environ.get("SPKGMM_FLOAT32", "0") not in ("", "0")
+        self._graph = Graph(path, exact=self._is_exact)
         metadata = self._graph.metadata
         (name, shape), *others = self._graph.inputs.items()
         if others or len(shape) != 3 or shape[1] or metadata.get("framework") == "nemo":
@@ -68,8 +72,11 @@ class SpeakerNetwork:
         return np.stack([self.embed(window) for window in windows])
 
     def _embed_window(self, frames: Floats) -> Floats:
-        frames = np.resize(frames, (max(len(frames), MIN_FRAMES), frames.shape[1]))
-        centred = (frames - frames.mean(axis=0)).astype(np.float32, copy=False)
+        count = max(len(frames), MIN_FRAMES)
+        is_padded = count > SENSITIVE_FRAMES and not self._is_exact
+        padding = -count % (1 << count.bit_length() - LENGTH_BITS) if is_padded else 0
+        frames = np.resize(frames, (count, frames.shape[1]))
+        centred = np.pad(frames - frames.mean(axis=0), [(0, padding), (0, 0)]).astype(np.float32)
         return self._graph(centred[None])[-1].ravel()
 
     @cached_property

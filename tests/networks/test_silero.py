@@ -8,7 +8,7 @@ import soxr
 import voices
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import CORPORA, DSPSPEECH, needs_speech
+from support import AN4, CORPORA, DSPSPEECH, needs_speech
 
 from spkgmm.features.framing import FrameGrid
 from spkgmm.networks import silero
@@ -59,6 +59,7 @@ def test_speech_is_found_where_it_is_at_any_rate_and_level(rate, gain, offset):
 )
 def test_tones_hiss_and_tunes_are_not_speech(sound):
     assert not len(speech_regions(3000 * sound, 8000))
+    assert not len(speech_regions(3000 * sound[:16000], 8000))
 
 
 @settings(max_examples=25)
@@ -67,6 +68,13 @@ def test_any_length_gives_one_probability_for_each_step(length, rate):
     probabilities = speech_probabilities(VOICE[:length], rate)
     assert len(probabilities) == np.ceil(length * 16000 / rate / 512)
     assert ((probabilities >= 0) & (probabilities <= 1)).all()
+
+
+@needs_speech
+def test_the_briefest_syllables_are_speech():
+    for name in ("an232-mcsc-b", "an159-mjes-b"):
+        samples, rate = soundfile.read(next(AN4.rglob(f"{name}.flac")), dtype="int16")
+        assert len(speech_regions(samples, rate))
 
 
 @needs_speech

@@ -72,7 +72,7 @@ def test_the_quicker_precision_is_the_same_network(campplus, exact):
     assert cosine(campplus.signature, exact.signature) > 0.995
     for path in sorted(AN4.rglob("*.flac"))[::150]:
         frames = exact.fbank(read_audio(path, rate=16000))
-        assert cosine(campplus.embed(frames), exact.embed(frames)) > 0.998
+        assert cosine(campplus.embed(frames), exact.embed(frames)) > 0.995
 
 
 def test_an_embedding_depends_on_nothing_but_its_frames(campplus):
