@@ -1,7 +1,7 @@
 """A protocol on disk: for each fold, ordinary data directories and trial lists."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spkgmm.artifacts.fingerprint import fingerprint
@@ -12,6 +12,8 @@ from spkgmm.datadir.layout import Scope
 from spkgmm.evaluation.trials import write_trials
 from spkgmm.experiments.corpus import Utterance, group
 from spkgmm.experiments.protocol import Fold, copies
+from spkgmm.frames.stamps import SUFFIX, extractor_key
+from spkgmm.systems.config import SystemConfig
 
 MAIN_PROTOCOL = "mismatch"
 _DERIVED = "derived"  # can be made again, so needs no backup
@@ -54,6 +56,19 @@ class Lists:
         speakers = group(fold.background, lambda each: each.speaker).items()
         numbered = {f"{number:05}-{name}": own for number, (name, own) in enumerate(speakers)}
         publish_data(regrouped(data, numbered), self.background, inputs, stamp=_DERIVED)
+
+
+def with_features_of(data: DataDir, systems: Sequence[SystemConfig]) -> DataDir:
+    """Without the features stored for other systems, whose tables every step would have to read."""
+    keys = tuple({extractor_key(each) for system in systems for each in system.extractors})
+    unused = {
+        table
+        for name, stamps in data.tables.items()
+        if name.endswith(SUFFIX) and not any(each.startswith(keys) for each in stamps.values())
+        for table in (name, f"{name.removesuffix(SUFFIX)}.scp")
+    }
+    unused -= {table for system in systems for table in system.tables}
+    return replace(data, tables={k: v for k, v in data.tables.items() if k not in unused})
 
 
 def regrouped(data: DataDir, speakers: Mapping[str, Sequence[Utterance]]) -> DataDir:

@@ -16,7 +16,7 @@ from spkgmm.errors import SpkgmmError
 from spkgmm.experiments.analyses import variability
 from spkgmm.experiments.conf import Conf
 from spkgmm.experiments.jobs import Job
-from spkgmm.experiments.lists import Lists
+from spkgmm.experiments.lists import Lists, with_features_of
 from spkgmm.experiments.plan import Plan
 from spkgmm.experiments.results import Findings, Outcome
 from spkgmm.experiments.schedule import Schedule
@@ -25,7 +25,7 @@ from spkgmm.experiments.selection import YARDSTICK, Selection
 from spkgmm.frames.spooling import spool
 from spkgmm.kaldi.tables import read_table
 from spkgmm.steps.features import make_features
-from spkgmm.systems.config import load_config
+from spkgmm.systems.config import SystemConfig, load_config
 from spkgmm.systems.store import PRETRAINED
 
 logger = logging.getLogger(__name__)
@@ -77,20 +77,22 @@ class Runner:
         self.selection.make(skip_bad=self.skip_bad)
 
     def trials(self) -> None:
-        data = self._with_embeddings(self.selection.data)
-        backgrounds = {}
+        selection, jobs, backgrounds = self.selection, self._schedule.jobs, {}
         for protocol in self._schedule.protocols:
             logger.info("%s: %d trials", protocol.name, len(protocol.test.trials))
+            systems = [job.config for job in jobs if job.lists.protocol == protocol.name]
+            data = self._tables_for(systems, selection.data)
             for fold in protocol.folds:
                 lists = Lists(self.lists, fold.name, protocol.name)
                 lists.write(fold, data, self._sources)
                 if fold.background:
                     backgrounds[fold.name] = lists, fold
-        source = self._with_embeddings(self.selection.background or self.selection.data)
+        fitted = [job.config for job in jobs if job.config.needs_background]
+        data = self._tables_for(fitted, selection.background or selection.data)
         for lists, fold in backgrounds.values():
-            lists.write_background(fold, source, self._sources)
-        self._conf.write_settings({job.name: job.config for job in self._schedule.jobs})
-        listed = [job for job in self._schedule.jobs if job.is_listed]
+            lists.write_background(fold, data, self._sources)
+        self._conf.write_settings({job.name: job.config for job in jobs})
+        listed = [job for job in jobs if job.is_listed]
         lines = [f"{job.name} {job.lists.fold} {PRETRAINED * job.is_built_in}" for job in listed]
         self._conf.write("jobs", map(str.strip, lines))
         self._conf.finish("trials", self._schedule.list_stamps)
@@ -142,10 +144,10 @@ class Runner:
         fitted = [file for file, config in files.items() if config.needs_background]
         return {"all": [*files, YARDSTICK], "background": fitted}
 
-    def _with_embeddings(self, data: DataDir) -> DataDir:
+    def _tables_for(self, systems: list[SystemConfig], data: DataDir) -> DataDir:
         outside = [each for each in self.plan.variants.values() if each.embeddings]
         tables = {each.table: read_table(Path(each.embeddings)) for each in outside}
-        return replace(data, tables=data.tables | tables)
+        return with_features_of(replace(data, tables=data.tables | tables), systems)
 
     def _findings(self, name: str) -> Findings:
         experiment, comparisons = self.plan.experiments[name], self._schedule.comparisons[name]

@@ -6,6 +6,7 @@ import tarfile
 import pytest
 import soundfile
 from corpus_trees import bilingual_tree, tree
+from installs import git_url, snapshot, wheel
 from support import ROOT, refused, run, spkgmm
 from voices import RATE, speak
 
@@ -64,26 +65,6 @@ def test_stage_0_downloads_a_named_corpus(recipe, tmp_path):
     mirror = (tmp_path / "release.tar.gz").as_uri()
     options = ["--corpus=dspspeech20", "--corpus-url", mirror, "--stop-stage=1"]
     assert "1 speaker, 1 utterance" in run(recipe / "run.sh", *options, env=BARE)
-
-
-def snapshot(folder):
-    """The working tree's package as a project of its own, so that building leaves ours clean."""
-    shutil.copytree(ROOT / "spkgmm", folder / "spkgmm", ignore=shutil.ignore_patterns("*.pyc"))
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, folder)
-    return folder
-
-
-def wheel(source):
-    run(sys.executable, "-m", "build", "--wheel", source)
-    return next(source.glob("dist/*.whl"))
-
-
-def git_url(source):
-    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for command in (["init"], ["add", "."], ["commit", "-m", "Snapshot"]):
-        run(*git, *command)
-    return f"git+{source.as_uri()}"
 
 
 def write_voices(root):

@@ -93,7 +93,7 @@ def _measure(
     speakers: Speakers,
 ) -> dict[Measure, Estimate]:
     tasks = [store.subset(filter(store.frame_counts.get, utts)) for utts in talks.values()]
-    mixtures = list(parallel.run(_fit, tasks, "fitting"))
+    mixtures = list(parallel.run(_fit, tasks, "fitting", once=True))
     number = {talk: index for index, talk in enumerate(talks)}
     numbered = [(number[first], number[second]) for _, first, second in pairs]
     divergences = symmetric_divergences(mixtures, numbered, samples=_SAMPLES) / 2
