@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from spkgmm.experiments.corpus import FRAMES_PER_SECOND, speech
+from spkgmm.experiments.plan import Plan
 from spkgmm.experiments.results import Results
 from spkgmm.experiments.runner import Runner
 from spkgmm.experiments.splits import by_session
@@ -43,10 +44,14 @@ def overview(runner: Runner, options: list[str], name: str) -> Results:
             "versions": ", ".join(
                 [f"spkgmm {VERSION}", f"Python {platform.python_version()}", *versions]
             ),
-            "settings": "conf/SYSTEM.toml has every setting of each system. The command runs in "
-            "this report's folder.",
+            "settings": _settings(runner.plan),
         },
     )
+
+
+def _settings(plan: Plan) -> str:
+    where = "# The command runs in this folder, where conf/SYSTEM.toml has every setting.\n"
+    return where + "".join(f"# {path.name}\n{path.read_text('utf-8-sig')}\n" for path in plan.files)
 
 
 def _command(runner: Runner, options: list[str]) -> str:

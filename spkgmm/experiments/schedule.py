@@ -76,8 +76,11 @@ class Schedule:
         if not experiment.protocol or "matched" not in experiment.conditions:
             self.selection.corpus.require_languages()
         if not experiment.protocol:
-            if not has_audio(self.selection.data):
-                raise Unavailable("it needs the audio; add wav.scp")
+            variants = [self.plan.variants[name] for name in experiment.systems]
+            if not has_audio(self.selection.data) or any(
+                v.scores or v.embeddings for v in variants
+            ):
+                raise Unavailable("it compares frames of audio; add wav.scp, and no outside system")
             return []
         found = [self._compare(experiment)]
         if experiment.analysis == "mismatch":
