@@ -20,11 +20,11 @@ BLOCK_STEPS = 512  # up to 16 s are read and levelled at a time
 ROUND_STEPS = 8  # blocks are multiples of this, as each new length is compiled
 LOUD_RMS = 0.2  # a block's loud steps are brought to this level
 CLICK_STEPS = 2  # this many louder steps do not set the level
-POSSIBLE, LIKELY, CERTAIN = 0.35, 0.5, 0.7  # probabilities
-# A stretch needs this many likely steps, or certain ones: barks and notes mislead more briefly.
-NEEDED_STEPS, NEEDED_IN_A_WORD = (10, 5), (5, 4)
+POSSIBLE = 0.35  # the probability that bounds a stretch
+# It is speech if so many of its steps pass any one level. Barks and notes mislead more briefly.
+LEVELS, NEEDED_STEPS, NEEDED_IN_A_WORD = (0.5, 0.7, 0.85), (10, 5, 3), (5, 4, 3)
 WORD_SECONDS = 3  # a recording this short may hold one syllable, and gives few chances to err
-LEAD_STEPS = 2  # the network notices speech a little late
+MARGIN_STEPS = 4  # the network misses weak beginnings and ends
 
 
 def speech_frames(signal: Signal, grid: FrameGrid) -> Bools:
@@ -40,9 +40,9 @@ def speech_regions(signal: Signal, rate: int) -> Floats:
     is_speech = np.zeros(len(probabilities), bool)
     needed = NEEDED_IN_A_WORD if len(signal) <= WORD_SECONDS * rate else NEEDED_STEPS
     for start, stop in _runs(probabilities > POSSIBLE):
-        counts = (probabilities[start:stop, None] > (LIKELY, CERTAIN)).sum(axis=0)
+        counts = (probabilities[start:stop, None] > LEVELS).sum(axis=0)
         if (counts >= needed).any():
-            is_speech[max(start - LEAD_STEPS, 0) : stop] = True
+            is_speech[max(start - MARGIN_STEPS, 0) : stop + MARGIN_STEPS] = True
     return np.minimum(_runs(is_speech) * STEP_SECONDS, len(signal) / rate)
 
 

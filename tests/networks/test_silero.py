@@ -42,7 +42,7 @@ def test_speech_is_found_where_it_is_at_any_rate_and_level(rate, gain, offset):
     hiss = np.random.default_rng(0).normal(0, 10, 20 * 8000).astype(np.float32)
     signal = offset + gain * soxr.resample(np.concatenate([hiss, VOICE, hiss[:8000]]), 8000, rate)
     regions = speech_regions(signal, rate)
-    np.testing.assert_allclose([regions.min(), regions.max()], [20.1, 22.3], atol=0.35)
+    np.testing.assert_allclose([regions.min(), regions.max()], [20.0, 22.4], atol=0.35)
     kept = np.flatnonzero(speech_frames(signal, FrameGrid(rate, rate // 5, rate // 5)))
     np.testing.assert_allclose([kept[0] / 5, kept[-1] / 5 + 0.2], regions.flat[[0, -1]], atol=0.11)
 
