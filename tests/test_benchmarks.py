@@ -12,7 +12,7 @@ from support import ROOT, needs_kaldi, run
 @pytest.mark.skipif(not shutil.which("time"), reason="GNU time is not on PATH")
 def test_the_speed_benchmark_finds_the_same_outputs_as_kaldi(toy, tmp_path):
     script = ROOT / "benchmarks/speed.py"
-    table = run(
-        sys.executable, script, toy.background, tmp_path, "--minutes", 1, "--only", "mfcc", "pitch"
-    )
-    assert table.count("| Kaldi |") == 4
+    inputs = toy.background, toy.background, tmp_path
+    table = run(sys.executable, script, *inputs, "--minutes=1", "--only", "mfcc", "pitch", "em")
+    assert table.count("| Kaldi |") == 2
+    assert "| scikit-learn |" in table
