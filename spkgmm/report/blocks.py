@@ -58,4 +58,7 @@ def cell(row: Row | Interval | None, form: str = ".1f", shade: float = 0.0, mark
 
 
 def chance_mark(findings: Findings, row: Row | None) -> str:
-    return CHANCE_MARK if row and (row.system, row.condition) in findings.at_chance else ""
+    """A system that verifies at chance with one threshold may still identify well."""
+    if not row or row.metric == "identification":
+        return ""
+    return CHANCE_MARK if (row.system, row.condition) in findings.at_chance else ""

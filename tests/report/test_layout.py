@@ -98,7 +98,8 @@ def test_sessions_stand_side_by_side_in_a_section_of_their_own(page):
 
 def test_nothing_is_concluded_from_a_system_at_chance(page, folder):
     assert NAME.format(1) not in " ".join(page.locator(".lead").all_inner_texts())
-    assert "49.0†" in page.locator("#mismatch table").first.inner_text()
+    table = page.locator("#mismatch table").first.inner_text()
+    assert "49.0†" in table and table.count("†") == 1
     with (folder / "report/mismatch-table1.csv").open(encoding="utf-8") as file:
         row = list(csv.DictReader(file))[1]
     assert (row["EER, other"], row["EER, other, at chance"]) == ("49.0", "yes")
