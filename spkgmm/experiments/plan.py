@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 from spkgmm.errors import SpkgmmError
 from spkgmm.experiments.splits import MOST_SUBSETS
+from spkgmm.experiments.variants import Variant, read_variant
 from spkgmm.networks.campplus import campplus_is_at_hand
 from spkgmm.systems import codec
-from spkgmm.systems.config import SystemConfig, load_config, preset_names
-from spkgmm.systems.store import PRETRAINED
+from spkgmm.systems.config import SystemConfig, preset_names
 
 BUILT_IN = Path(__file__).with_name("default.toml")
 SESSIONS = "sessions"  # the protocol that goes with every analysis of mismatch
@@ -76,29 +76,6 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Variant:
-    """A preset or a system file, with settings that replace its own; or an outside system."""
-
-    source: str | Path
-    overrides: dict[str, Any]
-    scores: str = ""  # the path of another toolkit's scores, in which {fold} names each fold
-    embeddings: str = ""  # the path of its scp file
-    table: str = ""  # what that file is called in a data directory
-    kaldi_feats: bool = False
-    has_vad: bool = False
-
-    @property
-    def is_built_in(self) -> bool:
-        """Whether it is the system that needs no training."""
-        return self.source == PRETRAINED and not self.overrides
-
-    def config(self, **settings: object) -> SystemConfig:
-        table = {"table": self.table} if self.embeddings else {}
-        config = load_config(self.source, self.overrides | table | settings)
-        return config.without_audio(has_vad=self.has_vad) if self.kaldi_feats else config
-
-
-@dataclass(frozen=True)
 class Plan:
     protocols: dict[str, ProtocolPlan]
     experiments: dict[str, Experiment]
@@ -130,8 +107,12 @@ def read_plan(
         protocols, experiments = _chosen(settings, full, only, [*(outside or {})])
         own = settings.get("systems", {})
         used = [name for each in experiments.values() for name in each.systems]
+        names = [
+            _choose(name, [*preset_names(), *own], "system")
+            for name in dict.fromkeys([*used, *own])
+        ]
         folder = path.parent if path else Path()
-        variants = {name: _variant(name, own, folder, has_vad) for name in [*used, *own]}
+        variants = {name: read_variant(name, own.get(name, {}), folder, has_vad) for name in names}
     except SpkgmmError as error:
         raise SpkgmmError(f"{path}: {error}" if path else str(error)) from error
     sources = [each.source for each in variants.values() if isinstance(each.source, Path)]
@@ -199,25 +180,6 @@ def _check(name: str, experiment: Experiment, protocols: Mapping[str, ProtocolPl
         _choose(experiment.protocol, suitable, f"{experiment.analysis} protocol")
     elif experiment.protocol:
         raise SpkgmmError(f"{name} scores no trials; remove its protocol")
-
-
-def _variant(name: str, own: Mapping[str, dict[str, Any]], folder: Path, has_vad: bool) -> Variant:
-    overrides = dict(own.get(_choose(name, [*preset_names(), *own], "system"), {}))
-    if "scores" in overrides:
-        return Variant(name, {}, scores=str(folder / str(overrides["scores"])))
-    embeddings = str(overrides.pop("embeddings", ""))
-    base = str(overrides.pop("extends", "embedding" if embeddings else name))
-    kaldi_feats = codec.decode(bool, overrides.pop("kaldi_feats", False), {}, "kaldi_feats")
-    variant = Variant(
-        folder / base if base.endswith(".toml") else base,
-        overrides,
-        embeddings=embeddings and str(folder / embeddings),
-        table=f"embeddings-{name}.scp",
-        kaldi_feats=kaldi_feats,
-        has_vad=has_vad,
-    )
-    variant.config()  # refuses a faulty one now, while the file can be named
-    return variant
 
 
 def _choose(name: str, choices: list[str], kind: str) -> str:

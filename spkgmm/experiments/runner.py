@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from zlib import crc32
 
 from spkgmm import parallel
-from spkgmm.artifacts.fingerprint import file_state, fingerprint
+from spkgmm.artifacts.fingerprint import fingerprint
 from spkgmm.artifacts.inputs import refuse_inputs
 from spkgmm.artifacts.outputs import is_current, scratch, write_folder
 from spkgmm.datadir.directory import DataDir
@@ -156,7 +157,7 @@ class Runner:
             (self.selection.stamp, experiment, self.common_trials),
             [self.plan.systems.get(system) for system in experiment.systems],
             [(each.protocol.stamp, each.notes) for each in comparisons],
-            [file_state(path) for entrant in entrants for path in entrant.score_files],
+            [crc32(path.read_bytes()) for entrant in entrants for path in entrant.score_files],
         )
         folder = self.exp / "findings" / name
         if not is_current(folder, stamp):

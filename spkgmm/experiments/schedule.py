@@ -14,9 +14,10 @@ from spkgmm.experiments.entrants import Entrant
 from spkgmm.experiments.folds import build_protocol
 from spkgmm.experiments.jobs import Job
 from spkgmm.experiments.lists import Lists
-from spkgmm.experiments.plan import SESSIONS, Experiment, Plan, Variant
+from spkgmm.experiments.plan import SESSIONS, Experiment, Plan
 from spkgmm.experiments.protocol import Protocol
 from spkgmm.experiments.selection import Selection, count_frames, has_audio
+from spkgmm.experiments.variants import Variant
 from spkgmm.kaldi.tables import Table
 from spkgmm.systems.config import SystemConfig
 

@@ -80,7 +80,7 @@ def test_only_work_that_is_out_of_date_is_done_again(tmp_path, experiment):
 
     scores = exp / "mfcc-gmm/fold1/scores"
     scores.write_text(scores.read_text().splitlines(keepends=True)[0])
-    assert remade() == {"mfcc-gmm/fold1", "findings/mismatch"}
+    assert remade() == {"mfcc-gmm/fold1"}
     assert rows_of(exp) == first
 
     (tmp_path / "quick.toml").write_text(QUICK.format(8))
