@@ -71,7 +71,7 @@ class Comparison:
 
 
 def _mismatch(entrant: Entrant, scored: Scored) -> Findings:
-    name = entrant.name.partition("@")[0]
+    name = entrant.name
     systems = [
         load_system(job.system) for job in entrant.jobs if job.config.calibrate or job.is_built_in
     ]

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -102,14 +102,13 @@ class Runner:
         self._conf.require("trials", self._schedule.list_stamps)
         jobs = self._schedule.jobs
         done = {job.system for job in jobs if job.is_built_in or (self.rest and job.is_listed)}
-        for job in {job.system: job for job in jobs if job.system not in done}.values():
-            job.train()
-        self._each_job(Job.enroll)
+        self._each(Job.train, {job.system: job for job in jobs if job.system not in done}.values())
+        self._each(Job.enroll, jobs)
         self._conf.finish("train", self._schedule.job_stamps)
 
     def score(self) -> None:
         self._conf.require("train", self._schedule.job_stamps)
-        self._each_job(Job.score)
+        self._each(Job.score, self._schedule.jobs)
         self._conf.finish("score", self._schedule.job_stamps)
 
     def evaluate(self) -> list[Outcome]:
@@ -128,9 +127,9 @@ class Runner:
     def _schedule(self) -> Schedule:
         return Schedule(self.plan, self.selection, self.lists, self.exp)
 
-    def _each_job(self, step: Callable[[Job], None]) -> None:
+    def _each(self, step: Callable[[Job], None], jobs: Iterable[Job]) -> None:
         """Many jobs share out the cores better than each of them could. Large ones go first."""
-        jobs = [job for job in self._schedule.jobs if not (self.rest and job.is_listed)]
+        jobs = [job for job in jobs if not (self.rest and job.is_listed)]
         if len(jobs) < 2 * (self.cores or os.cpu_count() or 1):
             for job in jobs:
                 step(job)

@@ -17,7 +17,6 @@ from spkgmm.experiments.lists import Lists
 from spkgmm.experiments.plan import SESSIONS, Experiment, Plan
 from spkgmm.experiments.protocol import Protocol
 from spkgmm.experiments.selection import Selection, count_frames, has_audio
-from spkgmm.experiments.variants import Variant
 from spkgmm.kaldi.tables import Table
 from spkgmm.systems.config import SystemConfig
 
@@ -77,10 +76,8 @@ class Schedule:
         if not experiment.protocol or "matched" not in experiment.conditions:
             self.selection.corpus.require_languages()
         if not experiment.protocol:
-            variants = [self.plan.variants[name] for name in experiment.systems]
-            if not has_audio(self.selection.data) or any(
-                v.scores or v.embeddings for v in variants
-            ):
+            own = [self.plan.variants[name] for name in experiment.systems]
+            if not has_audio(self.selection.data) or any(v.scores or v.embeddings for v in own):
                 raise Unavailable("it compares frames of audio; add wav.scp, and no outside system")
             return []
         found = [self._compare(experiment)]
@@ -129,39 +126,20 @@ class Schedule:
                 f"{name} has at most {counts[-1]} components, not {wanted[-1]}: one of its "
                 f"mixtures has only {fewest} frames to learn from."
             )
-        elif not experiment.components:
-            return {(name, config.components): self._entrant(name, variant, config, protocol)}
-        return {
-            (name, count): self._entrant(
-                f"{name}@{count}",
-                variant,
-                variant.config(components=count),
-                protocol,
-                len(counts) > 1,
-            )
-            for count in counts
-        }
-
-    def _entrant(
-        self,
-        name: str,
-        variant: Variant,
-        config: SystemConfig,
-        protocol: Protocol,
-        chooses: bool = False,
-    ) -> Entrant:
-        jobs = []
-        for fold in protocol.folds:
-            lists = Lists(self.lists, fold.name, protocol.name)
-            # A system that needs no background learns nothing from the directory that it is given.
-            background = (
-                lists.background if fold.background else Path(self.selection.data.path or "")
-            )
-            develops = chooses and any(block.development for block in fold.blocks)
-            jobs.append(
-                Job(self.exp, name, config, lists, background, develops, variant.is_built_in)
-            )
-        return Entrant(name, protocol, tuple(jobs))
+        entrants = {}
+        for count in counts:
+            is_resized = bool(experiment.components) or counts != wanted
+            label = f"{name}@{count}" if is_resized else name
+            sized = variant.config(components=count) if is_resized else config
+            jobs = []
+            for fold in protocol.folds:
+                lists = Lists(self.lists, fold.name, protocol.name)
+                # Without a background, a system learns nothing from the data that it is given.
+                data = lists.background if fold.background else lists / "enroll"
+                develops = len(counts) > 1 and any(block.development for block in fold.blocks)
+                jobs.append(Job(self.exp, label, sized, lists, data, develops, variant.is_built_in))
+            entrants[name, count] = Entrant(name, protocol, tuple(jobs))
+        return entrants
 
     def _protocol(self, name: str) -> Protocol:
         if name not in self._protocols:

@@ -48,6 +48,9 @@ class Selection:
                 for name, table in self._tables().items():
                     write_table(folder / name, table)
         bad = self._table("skipped")
+        if self.background:
+            unread = self.background.utt2spk.keys() - self._table("background_utt2digest").keys()
+            bad |= dict.fromkeys(sorted(unread), "is in the background, and cannot be read")
         faults.refuse(bad, "utterance", skip_bad=skip_bad)
         faults.record(bad, self.folder.parent / "skipped")
         if not self._table("utt2num_frames"):
