@@ -67,10 +67,6 @@ class SpeakerNetwork:
         windows = np.array_split(frames, -(-len(frames) // MAX_FRAMES))
         return np.mean([self._embed_window(window) for window in windows], axis=0)
 
-    def embed_windows(self, windows: Floats) -> Floats:
-        """The embeddings (N, D) of windows (N, T, bins), each as if it were alone."""
-        return np.stack([self.embed(window) for window in windows])
-
     def _embed_window(self, frames: Floats) -> Floats:
         count = max(len(frames), MIN_FRAMES)
         is_padded = count > SENSITIVE_FRAMES and not self._is_exact

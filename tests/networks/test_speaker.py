@@ -79,7 +79,7 @@ def test_an_embedding_depends_on_nothing_but_its_frames(campplus):
     windows = campplus.fbank(SPEECH)[:450].reshape(3, 150, 80)
     alone = [campplus.embed(window) for window in windows]
     assert np.isfinite(campplus.embed(windows[0, :1])).all()
-    np.testing.assert_array_equal(campplus.embed_windows(windows[::-1])[::-1], alone)
+    np.testing.assert_array_equal([*map(campplus.embed, windows[::-1])][::-1], alone)
     with ThreadPoolExecutor(3) as threads:
         np.testing.assert_array_equal(list(threads.map(campplus.embed, windows)), alone)
 
@@ -87,7 +87,7 @@ def test_an_embedding_depends_on_nothing_but_its_frames(campplus):
 def test_long_speech_is_the_mean_of_bounded_windows(tiny, monkeypatch):
     network = opened(tiny())
     frames = network.fbank(SPEECH)[:300]
-    expected = network.embed_windows(frames.reshape(3, 100, 80)).mean(axis=0)
+    expected = np.mean([network.embed(window) for window in np.split(frames, 3)], axis=0)
     monkeypatch.setattr(speaker, "MAX_FRAMES", 120)
     np.testing.assert_allclose(network.embed(frames), expected)
 
