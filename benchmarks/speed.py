@@ -61,14 +61,19 @@ def main() -> None:
     inputs = Inputs(
         args.words, args.readers, args.work.resolve(), args.minutes, args.speakers, args.tools
     )
-    agreed = True
+    faults = []
     for title, (heading, cases) in TABLES.items():
-        if chosen := [case for name, case in cases.items() if name in args.only]:
+        if chosen := [name for name in cases if name in args.only]:
             print(f"\n## {title}\n\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
-        for cells in (row for case in chosen for row in case(inputs)):
-            print(f"| {' | '.join(map(str, cells))} |", flush=True)
-            agreed &= "DISAGREES" not in str(cells[-1])
-    sys.exit(0 if agreed else "some outputs disagree")
+        for name in chosen:
+            try:
+                for cells in cases[name](inputs):
+                    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+                    if "DISAGREES" in str(cells[-1]):
+                        faults.append(f"{name}: the outputs disagree")
+            except ChildProcessError as error:  # the other rows are still worth their minutes
+                faults.append(f"{name}: {error}")
+    sys.exit("\n".join(faults) or 0)
 
 
 if __name__ == "__main__":

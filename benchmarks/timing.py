@@ -43,7 +43,7 @@ def timed(*command: object, cores: int = 1) -> Run:
         )
         seconds = time.perf_counter() - start
         if done.returncode:
-            sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")
+            raise ChildProcessError(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")
         kilobytes, *cpu_times = map(float, report.read().split())
         return Run(sum(cpu_times) if use_cpu_time else seconds, kilobytes / 1024, done.stdout)
 
