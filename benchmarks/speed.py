@@ -58,6 +58,7 @@ def main() -> None:
     args = parse_arguments()
     timing.use_cpu_time = args.cpu_time
     compileall.compile_dir(Path(spkgmm.__file__).parent, quiet=1)  # as installing it does
+    timing.timed(sys.executable, "-m", "spkgmm.steps.warm_up")
     inputs = Inputs(
         args.words, args.readers, args.work.resolve(), args.minutes, args.speakers, args.tools
     )

@@ -93,6 +93,7 @@ def embed(inputs: Inputs, system: Path | str, speakers: int, cores: int) -> Run:
 
 
 def embeddings(inputs: Inputs) -> Iterator[Row]:
+    embed(inputs, "pretrained", inputs.speakers // 10, 1)  # a first run compiles the networks
     data, folder = inputs.readers(inputs.speakers), inputs.work / "embeddings"
     ours = embed(inputs, "pretrained", inputs.speakers, 1)
     script = HERE / "sherpa_embeddings.py", campplus_file(), data / "wav.scp", folder / "peer.npz"

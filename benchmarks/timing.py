@@ -11,7 +11,7 @@ from pathlib import Path
 
 # These pin OpenBLAS to a slow kernel on some machines; no side of a benchmark gets them.
 UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-REPEAT_FOR_SECONDS, MOST_RUNS = 6, 7
+REPEAT_FOR_SECONDS, MOST_RUNS = 4, 7
 
 Row = tuple[object, ...]
 use_cpu_time = False
