@@ -1,14 +1,19 @@
 """The examples of docs/evaluation.md and docs/comparing.md."""
 
+import shutil
 from itertools import product
 
 import numpy as np
+import pytest
 from pages import follow
+from report.latex import needs_latex
+from support import ROOT
 
 from spkgmm import evaluate
 from spkgmm.datadir.directory import DataDir
 from spkgmm.evaluation.scores import write_scores
-from spkgmm.evaluation.trials import Trials, write_trials
+from spkgmm.evaluation.trials import Trials, read_trials, write_trials
+from spkgmm.networks.campplus import campplus_is_at_hand
 
 
 def write_noisy_scores(path, trials, seed):
@@ -35,3 +40,18 @@ def test_evaluation(tmp_path):
     assert "gender f" in follow("evaluation.md", tmp_path)
     calibrated, fused = (evaluate(exp / "trials", exp / name) for name in ("calibrated", "fused"))
     assert fused.overall.cllr < calibrated.overall.cllr < 1
+
+
+@pytest.mark.slow
+@needs_latex
+@pytest.mark.skipif(not campplus_is_at_hand(), reason="needs the speaker network")
+@pytest.mark.skipif(not (ROOT / "spkgmm/systems/presets/hybrid.toml").exists(), reason="no hybrid")
+def test_comparing(toy, tmp_path):
+    for name in ("background", "enroll", "test"):
+        shutil.copytree(getattr(toy, name), tmp_path / "data" / name)
+    for seed, name in enumerate(["kaldi", "campplus"]):
+        write_noisy_scores(tmp_path / f"exp/{name}.scores", read_trials(toy.trials), seed)
+    shutil.copy(toy.trials, tmp_path / "exp/trials")
+    assert '"eer_difference"' in follow("comparing.md", tmp_path)
+    assert "hybrid" in (tmp_path / "exp/table.tex").read_text()
+    assert (tmp_path / "exp/paper.pdf").read_bytes().startswith(b"%PDF")
