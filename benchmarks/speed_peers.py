@@ -71,7 +71,9 @@ def em_iteration(inputs: Inputs, minutes: int, iterations: int, cores: int) -> R
 def em(inputs: Inputs) -> Iterator[Row]:
     few, results = min(inputs.minutes, SAMPLE_MINUTES), inputs.fresh("em")
     ours = em_iteration(inputs, inputs.minutes, ITERATIONS, 1)
-    em_iteration(inputs, few, 1, 1)
+    first = em_iteration(inputs, inputs.minutes, 1, 1)
+    further = (ITERATIONS * ours.seconds - first.seconds) / (ITERATIONS - 1)
+    em_iteration.__wrapped__(inputs, few, 1, 1)
     spkgmm("export-gmm", inputs.work / "system", results / "ours")
     sample = f"scp:{inputs.frames(few)}/feats.scp"
     peer = timed(executable, HERE / "sklearn_pass.py", inputs.ubm(64), sample, results / "peer")
@@ -81,6 +83,8 @@ def em(inputs: Inputs) -> Iterator[Row]:
     check = f"means differ by {difference:.2g}", difference < 1e-3
     name = f"EM iteration, 64 components, {spoken(inputs.minutes)}"
     yield beside(name, ours, "scikit-learn", theirs, *check)
+    ours = replace(ours, seconds=further)
+    yield beside("The same, after the first", ours, "scikit-learn", theirs, *check)
 
 
 @cache

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from spkgmm.arrays import Floats
+from spkgmm.arrays import Floats, Ints
 from spkgmm.cache import cached, user_cache
 from spkgmm.errors import SpkgmmError
 from spkgmm.networks import pooling
@@ -60,7 +60,7 @@ class Graph:
         }
         self._request, self._running = compiled.create_infer_request(), threading.Lock()
 
-    def __call__(self, *inputs: Floats) -> list[Floats]:
+    def __call__(self, *inputs: Floats | Ints) -> list[Floats]:
         with self._running:
             return list(self._request.infer(inputs).values())
 

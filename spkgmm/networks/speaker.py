@@ -14,12 +14,12 @@ from spkgmm.features.framing import Signal
 from spkgmm.features.mfcc import compute_fbank
 from spkgmm.features.options import MfccOptions
 from spkgmm.networks.campplus import campplus_file
+from spkgmm.networks.pooling import COUNT
 from spkgmm.networks.runtime import Graph
 
 INT16_SCALE = 32768
 MIN_FRAMES, MAX_FRAMES = 20, 2000  # of one input; less is repeated, and more is split
-SENSITIVE_FRAMES = 128  # padding fewer would change their embedding too much
-LENGTH_BITS = 5  # each new length is compiled, so more are padded to one of 16 in an octave
+LENGTH_BITS, LEAST_STEP = 4, 16  # each new length is compiled, so CAM++ gets 8 in an octave
 SAME_NETWORK_COSINE = 0.98  # bfloat16 keeps CAM++ above 0.998; other weights give about 0
 
 _loading = threading.Lock()
@@ -39,11 +39,16 @@ class SpeakerNetwork:
     """Get one from `speaker_network`. Any number of threads may share it."""
 
     def __init__(self, path: Path, options: NetworkOptions) -> None:
-        self._is_exact = os.environ.get("SPKGMM_FLOAT32", "0") not in ("", "0")
-        self._graph = Graph(path, exact=self._is_exact)
+        exact = os.environ.get("SPKGMM_FLOAT32", "0") not in ("", "0")
+        self._graph = Graph(path, exact=exact)
         metadata = self._graph.metadata
         (name, shape), *others = self._graph.inputs.items()
-        if others or len(shape) != 3 or shape[1] or metadata.get("framework") == "nemo":
+        if (
+            dict(others).keys() - {COUNT}
+            or len(shape) != 3
+            or shape[1]
+            or metadata.get("framework") == "nemo"
+        ):
             raise SpkgmmError(
                 f"{path}: give a network whose one input is Kaldi's filter bank, as (batch, any "
                 "number of frames, bins), such as 3D-Speaker's and WeSpeaker's"
@@ -69,11 +74,13 @@ class SpeakerNetwork:
 
     def _embed_window(self, frames: Floats) -> Floats:
         count = max(len(frames), MIN_FRAMES)
-        is_padded = count > SENSITIVE_FRAMES and not self._is_exact
-        padding = -count % (1 << count.bit_length() - LENGTH_BITS) if is_padded else 0
         frames = np.resize(frames, (count, frames.shape[1]))
-        centred = np.pad(frames - frames.mean(axis=0), [(0, padding), (0, 0)]).astype(np.float32)
-        return self._graph(centred[None])[-1].ravel()
+        centred = (frames - frames.mean(axis=0)).astype(np.float32, copy=False)[None]
+        if COUNT not in self._graph.inputs:
+            return self._graph(centred)[-1].ravel()
+        padding = -count % max(1 << count.bit_length() - LENGTH_BITS, LEAST_STEP)
+        padded = np.pad(centred, [(0, 0), (0, padding), (0, 0)])
+        return self._graph(padded, np.array([count]))[-1].ravel()
 
     @cached_property
     def signature(self) -> Floats:

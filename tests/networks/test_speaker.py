@@ -61,7 +61,7 @@ def exact(campplus):
 
 def test_campplus_in_float32_agrees_with_onnx_runtime_at_any_length(exact, reference):
     session = reference(os.environ["SPKGMM_MODEL"])
-    for count in (20, 57, 198, 199, 201, 202, 400, 530):
+    for count in (20, 57, 198, 199, 201, 202, 385, 400, 401, 530):
         frames = peers_fbank(SPEECH / 32768)[:count]
         expected = session.run(None, {"x": (frames - frames.mean(axis=0))[None]})[0][0]
         np.testing.assert_allclose(exact.embed(exact.fbank(SPEECH)[:count]), expected, atol=5e-3)
@@ -72,7 +72,7 @@ def test_the_quicker_precision_is_the_same_network(campplus, exact):
     assert cosine(campplus.signature, exact.signature) > 0.995
     for path in sorted(AN4.rglob("*.flac"))[::150]:
         frames = exact.fbank(read_audio(path, rate=16000))
-        assert cosine(campplus.embed(frames), exact.embed(frames)) > 0.995
+        assert cosine(campplus.embed(frames), exact.embed(frames)) > 0.998
 
 
 def test_an_embedding_depends_on_nothing_but_its_frames(campplus):
