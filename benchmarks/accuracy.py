@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Error rates under language mismatch: for the presets, or for `isv` less each of its parts.
+"""Error rates under language mismatch: of the presets, or of `supervector` less each part.
 
 Every figure is `clean test / test through a random equaliser with noise`.
 """
@@ -7,6 +7,8 @@ Every figure is `clean test / test through a random equaliser with noise`.
 import argparse
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,20 +18,20 @@ import numpy as np
 import spkgmm
 from spkgmm.arrays import Floats
 from spkgmm.evaluation import metrics
-from spkgmm.evaluation.bootstrap import Bootstrap, Estimate
 from spkgmm.evaluation.cells import cell_masks
+from spkgmm.evaluation.jackknife import Estimate, Jackknife
 from spkgmm.evaluation.scores import read_scores
 from spkgmm.systems.config import load_config
 
 CONDITIONS = ("clean", "channel")
-PRESETS = ("default", "isv", "ivector", "gmm-ubm")
+PRESETS = ("default", "supervector", "ivector", "gmm-ubm")
 ABLATIONS: dict[str, dict[str, object]] = {
-    "`isv`": {},
+    "`supervector`": {},
     "with 25 ms frames": {"frame_length": 25, "num_mel_bins": 36},
     "with the mel scale": {"mel_corner": 700},
     "with mean normalisation": {"normalise": "utterance"},
     "with Kaldi's energy VAD": {"vad": "energy"},
-    "with sharp posteriors": {"sharpness": 1},
+    "with sharp posteriors": {"posterior_scale": 1},
     "without the subspace": {"rank": 0},
     "without the language weight": {"language_weight": 0},
     "without channel copies": {"channels": 0},
@@ -52,7 +54,7 @@ class Scored:
         names, speakers = np.unique([models[:, 0], tests[:, 0]], return_inverse=True)
         mask = cell_masks(is_target, same_language)[cell]
         return [
-            Bootstrap(len(names)).equal_error_rate(each[mask], is_target[mask], *speakers[:, mask])
+            Jackknife(len(names)).equal_error_rate(each[mask], is_target[mask], *speakers[:, mask])
             for each in self.scores.values()
         ]
 
@@ -107,25 +109,27 @@ def ablate(named_sets: Mapping[str, Sequence[sets.Fold]]) -> None:
         ("Words apart", "worst"),
         ("AN4", "matched"),
     ]
-    heading("System", *(f"{name}: {cell}" for name, cell in columns), "Mean change from `isv`")
+    heading(
+        "System", *(f"{name}: {cell}" for name, cell in columns), "Mean change from `supervector`"
+    )
     done = {
         title: {
-            name: run(named_sets[name], "isv", settings | {"calibrate": False})
+            name: run(named_sets[name], "supervector", settings | {"calibrate": False})
             for name in dict(columns)
         }
         for title, settings in ABLATIONS.items()
     }
     for title, scored in done.items():
         changes = [
-            (ours - theirs).resampled
+            ours - theirs
             for name, cell in columns
             for ours, theirs in zip(
                 scored[name].equal_error_rates(cell),
-                done["`isv`"][name].equal_error_rates(cell),
+                done["`supervector`"][name].equal_error_rates(cell),
                 strict=True,
             )
         ]
-        low, high = np.nanpercentile(np.mean(changes, axis=0), [2.5, 97.5])
+        low, high = np.divide(reduce(add, changes).interval or (0, 0), len(changes))
         change = f"{low:+.2f} to {high:+.2f}" if low or high else ""
         row(title, *(scored[name].eer(cell) for name, cell in columns), change)
 

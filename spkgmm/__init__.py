@@ -18,6 +18,7 @@ __all__ = [  # noqa: F405
     "Turn",
     "Verification",
     "__version__",
+    "adapt",
     "compare_scores",
     "enroll",
     "evaluate",

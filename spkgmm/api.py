@@ -14,7 +14,7 @@ from spkgmm.recognition.results import (
     Turn,
     Verification,
 )
-from spkgmm.steps import enrolment, features, scoring, training
+from spkgmm.steps import adaptation, enrolment, features, scoring, training
 from spkgmm.steps.evaluation import compare_scores, evaluate
 from spkgmm.systems.config import load_config
 
@@ -26,6 +26,7 @@ __all__ = [
     "Speaker",
     "Turn",
     "Verification",
+    "adapt",
     "compare_scores",
     "enroll",
     "evaluate",
@@ -79,6 +80,22 @@ def train(
             ubm_iterations=ubm_iterations or ubm_passes,
             channel=channel,
             skip_bad=skip_bad,
+        )
+
+
+def adapt(
+    system: Path | str,
+    data: Path | str,
+    output: Path | str,
+    *,
+    channel: Channel | None = None,
+    skip_bad: bool = False,
+    jobs: int | None = None,
+) -> tuple[str, ...]:
+    """Refit the cohort and calibration on about ten speakers recorded as yours are."""
+    with workers(jobs):
+        return adaptation.adapt(
+            *map(Path, (system, data, output)), channel=channel, skip_bad=skip_bad
         )
 
 

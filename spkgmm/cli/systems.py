@@ -34,6 +34,16 @@ def register(commands: Commands) -> None:
     _add_data_options(parser, "use DATA's feats.scp, vad.scp and cmvn.scp, and no audio")
     add_paths(parser, data="background speakers, apart from any to be scored", system="the output")
 
+    parser = commands.add("adapt", adapt, jobs=True)
+    add_channel(parser)
+    add_skip_bad(parser)
+    add_paths(
+        parser,
+        system=_SYSTEM,
+        data="about ten speakers, apart from any to be scored",
+        new_system="the output",
+    )
+
     parser = commands.add("enroll", enroll, jobs=True)
     _add_data_options(parser, "implied by a system that was trained with it")
     parser.add_argument(
@@ -77,6 +87,13 @@ def train(args: argparse.Namespace) -> None:
         channel=args.channel,
         skip_bad=args.skip_bad,
     )
+
+
+def adapt(args: argparse.Namespace) -> None:
+    """Refit a system's cohort and calibration to audio like yours."""
+    from spkgmm.steps.adaptation import adapt
+
+    adapt(args.system, args.data, args.new_system, channel=args.channel, skip_bad=args.skip_bad)
 
 
 def enroll(args: argparse.Namespace) -> None:

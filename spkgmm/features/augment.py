@@ -7,11 +7,12 @@ import soxr
 
 from spkgmm.arrays import Floats
 
-RESPONSE_SECONDS = 0.256  # holds the longest reverberation below
+FILTER_SECONDS = 0.032
 LOWEST_HZ = 60.0  # noise colours level off here
 RIPPLES = 12
 BAND_LIMIT_CHANCE = 0.25  # for each end of the band
-REVERBERATION_CHANCE = 0.3
+ROOM_CHANCE = 0.35
+TELEPHONE_CHANCE = 0.25
 NOISE_LOOP = 1 << 14  # noise repeats after this many samples
 
 
@@ -25,20 +26,19 @@ def change_speed(samples: Floats, factor: float) -> Floats:
     return soxr.resample(np.asarray(samples, np.float32), factor, 1.0)
 
 
-def random_channel(
-    samples: Floats, rate: int, rng: np.random.Generator, *, gain_db: float = 6.0
-) -> Floats:
-    """Pass through a random microphone, line and room, keeping the length and the level.
+def random_channel(samples: Floats, rate: int, rng: np.random.Generator) -> Floats:
+    """Pass through a random room, microphone and line, keeping the length and the level."""
+    from scipy.signal import oaconvolve
 
-    `gain_db` is the standard deviation of the response's broadest ripple.
-    """
-    size = 1 << (round(RESPONSE_SECONDS * rate) - 1).bit_length()
-    hz = np.fft.rfftfreq(size, 1 / rate)
-    spectrum = _minimum_phase(_equaliser_db(hz, rng, gain_db) + _band_limits_db(hz, rng))
-    if rng.random() < REVERBERATION_CHANCE:
-        spectrum *= np.fft.rfft(_room_response(size, rate, rng))
-    filtered = _convolve(samples, np.fft.irfft(spectrum).astype(np.float32))
-    return _at_level(filtered, _rms(samples))
+    hz = np.fft.rfftfreq(round(FILTER_SECONDS * rate), 1 / rate)
+    gains_db = _equaliser_db(hz, rng) + _band_limits_db(hz, rng)
+    is_call = rng.random() < TELEPHONE_CHANCE
+    response = _minimum_phase(gains_db + _telephone_db(hz, rng) if is_call else gains_db)
+    if rng.random() < ROOM_CHANCE:
+        response = oaconvolve(response, _room_response(rate, rng))
+    sent = _coded(samples, rng) if is_call else samples
+    heard = oaconvolve(sent, response.astype(np.float32))[: len(samples)]
+    return _at_level(heard, _rms(samples))
 
 
 def add_noise(samples: Floats, rate: int, rng: np.random.Generator, *, snr_db: float) -> Floats:
@@ -51,11 +51,11 @@ def add_noise(samples: Floats, rate: int, rng: np.random.Generator, *, snr_db: f
     return samples + _at_level(noise, _rms(samples) * 10 ** (-snr_db / 20))
 
 
-def _equaliser_db(hz: Floats, rng: np.random.Generator, gain_db: float) -> Floats:
+def _equaliser_db(hz: Floats, rng: np.random.Generator) -> Floats:
     """A smooth random curve: ripples that weaken as they narrow, on a randomly warped axis."""
     orders = np.arange(1, RIPPLES + 1)
     position = (hz / hz[-1]) ** rng.uniform(0.5, 1)
-    heights = rng.normal(0, gain_db, RIPPLES) / orders**0.8
+    heights = rng.normal(0, 6, RIPPLES) / orders**0.8
     return np.polynomial.chebyshev.chebval(np.cos(np.pi * position), np.append(0, heights))
 
 
@@ -69,32 +69,34 @@ def _band_limits_db(hz: Floats, rng: np.random.Generator) -> Floats:
     return -10 * np.log10(attenuation)
 
 
-def _room_response(size: int, rate: int, rng: np.random.Generator) -> Floats:
-    """The direct sound, and a tail of decaying noise 3 to 15 dB weaker."""
-    sixty_db_seconds = rng.uniform(0.05, RESPONSE_SECONDS)
-    response = rng.standard_normal(size) * 1000 ** (-np.arange(size) / (rate * sixty_db_seconds))
-    response *= 10 ** (-rng.uniform(3, 15) / 20) / np.linalg.norm(response)
+def _telephone_db(hz: Floats, rng: np.random.Generator) -> Floats:
+    below = (rng.uniform(20, 350) / np.maximum(hz, 20)) ** 6
+    above = (hz / rng.uniform(3200, 4000)) ** rng.uniform(20, 100)
+    return -10 * np.log10(np.minimum(1 + below + above, 1e8))
+
+
+def _coded(samples: Floats, rng: np.random.Generator) -> Floats:
+    """A codec's error grows with the signal, as in ITU-T P.810's modulated noise."""
+    error = 10 ** (-rng.uniform(15, 35) / 20) * rng.standard_normal(len(samples), np.float32)
+    return samples * (1 + error)
+
+
+def _room_response(rate: int, rng: np.random.Generator) -> Floats:
+    """The direct sound, and a tail of decaying noise that is up to 15 dB weaker."""
+    size = round(rate * rng.uniform(0.1, 0.7))  # by when the tail has fallen 60 dB
+    response = rng.standard_normal(size) * 1000 ** (-np.arange(size) / size)
+    response *= 10 ** (-rng.uniform(0, 15) / 20) / np.linalg.norm(response)
     response[0] = 1
     return response
 
 
-def _minimum_phase(response_db: Floats) -> np.ndarray:
-    """The causal spectrum with these gains and the least delay, so that frames stay aligned."""
-    cepstrum = np.fft.irfft(response_db * (np.log(10) / 20))
+def _minimum_phase(gains_db: Floats) -> Floats:
+    """The causal response with these gains and the least delay, so that frames stay aligned."""
+    cepstrum = np.fft.irfft(gains_db * (np.log(10) / 20))
     half = len(cepstrum) // 2
     cepstrum[1:half] *= 2
     cepstrum[half + 1 :] = 0
-    return np.exp(np.fft.rfft(cepstrum))
-
-
-def _convolve(samples: Floats, response: Floats) -> Floats:
-    """Overlap-add convolution, cut to the length of `samples`."""
-    taps = len(response)
-    step, size = 3 * taps, 4 * taps
-    pieces = np.pad(samples, (0, -len(samples) % step)).reshape(-1, step)
-    filtered = np.fft.irfft(np.fft.rfft(pieces, size) * np.fft.rfft(response, size))
-    filtered[1:, :taps] += filtered[:-1, step:]
-    return filtered[:, :step].ravel()[: len(samples)]
+    return np.fft.irfft(np.exp(np.fft.rfft(cepstrum)))
 
 
 def _rms(samples: Floats) -> float:

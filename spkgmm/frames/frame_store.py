@@ -41,6 +41,7 @@ class StoredSegment(NamedTuple):
     speech_frames: int
     speech_seconds: float
     digest: int
+    conditions: Floats
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class FrameStore:
         keys = list(keys)
         streams = [list(self.stream(keys, index)) for index in range(len(self.dims))]
         return [
-            Utterance(frames, each.speech_frames, each.speech_seconds, each.digest)
+            Utterance(frames, each.speech_frames, each.speech_seconds, each.digest, each.conditions)
             for each, *frames in zip(map(self.segments.__getitem__, keys), *streams, strict=True)
         ]
 

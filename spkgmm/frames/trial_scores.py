@@ -34,7 +34,7 @@ class ModelFile:
         row = np.dtype([])
         with path.open("wb") as file:
             for stack in stacks:
-                columns = {"frames": stack.frames} | {
+                columns = {"frames": stack.frames, "conditions": stack.conditions} | {
                     f"{index} {name}": array
                     for index, arrays in enumerate(stack.streams)
                     for name, array in arrays.items()
@@ -49,8 +49,8 @@ class ModelFile:
         stored = np.asarray(np.memmap(self.path, self.row, "r"))
         is_run = rows[-1] - rows[0] + 1 == len(rows)
         chosen = stored[rows[0] : rows[-1] + 1] if is_run else stored[rows]
-        model = Model(tuple({} for _ in range(streams)), chosen["frames"])
-        for column in (self.row.names or ())[1:]:
+        model = Model(tuple({} for _ in range(streams)), chosen["frames"], chosen["conditions"])
+        for column in (self.row.names or ())[2:]:
             index, name = column.split()
             model.streams[int(index)][name] = chosen[column]
         return model

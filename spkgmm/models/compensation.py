@@ -14,7 +14,6 @@ from spkgmm.models.projections import class_means, principal_axes, unit_length, 
 
 _OWN_COVARIANCE = 0.7  # the rest of a block's covariance is the average over components
 _SPHERE_SHARE = 0.02
-_FLOOR = 6.0  # directions that vary less than this many times the average are barely shrunk
 
 
 @dataclass(frozen=True)
@@ -32,16 +31,25 @@ class Compensation:
 
 
 def fit_compensation(
-    supervectors: Floats, voices: Ints, cells: Ints, *, rank: int, language_weight: float
+    supervectors: Floats,
+    voices: Ints,
+    cells: Ints,
+    *,
+    rank: int,
+    language_weight: float,
+    floor: float,
 ) -> Compensation:
-    """`cells` number each voice's languages. Shifts between them get `language_weight` extra."""
+    """`cells` number each voice's languages. Shifts between them get `language_weight` extra.
+
+    Directions that vary less than `floor` times the average are barely shrunk.
+    """
     within = within_class(supervectors, voices)
     blocks = _whitening_blocks(within)
     within += (language_weight * class_means(within, cells))[cells]
     within = _by_block(within, blocks)
     axes, variances = principal_axes(within, rank)
     average = np.einsum("ud,ud->", within, within, dtype=np.float64) / within.size + 1e-12
-    shrinkage = 1 - (1 + variances / (_FLOOR * average)) ** -0.5
+    shrinkage = 1 - (1 + variances / (floor * average)) ** -0.5
     mean = class_means(supervectors, voices).mean(axis=0)
     return Compensation(mean, blocks, axes, shrinkage.astype(np.float32))
 

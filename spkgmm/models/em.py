@@ -4,7 +4,7 @@ Splitting needs no random numbers, so a mixture does not depend on the order of 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -25,12 +25,15 @@ class EmOptions:
     covariance: Literal["diagonal", "full"] = "diagonal"
     tolerance: float = 1e-3  # converged once an iteration gains less than this per frame
     max_iterations: int = 100
+    aligned_by: tuple[int, ...] = ()  # the only columns that posteriors hear; -1 is the last
 
     def __post_init__(self) -> None:
         if not 1 <= self.components <= MAX_COMPONENTS:
             raise SpkgmmError(f"components is {self.components}; give 1 to {MAX_COMPONENTS}")
         if not (self.tolerance >= 0 and self.max_iterations >= 0):
             raise SpkgmmError("give a tolerance and a max_iterations of 0 or more")
+        if self.aligned_by and self.covariance == "full":
+            raise SpkgmmError("aligned_by needs a diagonal covariance; set aligned_by=[]")
 
 
 def fit_gmm(frames: Floats, options: EmOptions) -> Gmm:
@@ -41,6 +44,8 @@ def fit_gmm(frames: Floats, options: EmOptions) -> Gmm:
             "add speech, or train the system with fewer (--set components=N)"
         )
     floor = variance_floor(frames)
+    if options.aligned_by:
+        return _fit_aligned(frames, floor, options)
     gmm = Gmm(np.ones(1), frames.mean(axis=0, dtype=np.float64)[None], floor[None] / _FLOOR_SHARE)
     while len(gmm.weights) < options.components:
         gmm = _split(gmm, _widest(gmm, options.components - len(gmm.weights)))
@@ -58,7 +63,7 @@ def converge(
     previous = -np.inf
     for _ in range(options.max_iterations):
         statistics = expect(gmm)
-        gmm = maximise(gmm, statistics, floor)
+        gmm = replace(maximise(gmm, statistics, floor), aligned_by=gmm.aligned_by)
         average = statistics.log_likelihood / statistics.counts.sum()
         if abs(average - previous) < options.tolerance:
             break
@@ -92,6 +97,18 @@ def mixture_floor(gmm: Gmm) -> Floats:
     """`variance_floor` of the frames that a mixture describes, when they are not at hand."""
     variances = gmm.weights @ (gmm.variances + (gmm.means - gmm.centre) ** 2)
     return _FLOOR_SHARE * variances
+
+
+def _fit_aligned(frames: Floats, floor: Floats, options: EmOptions) -> Gmm:
+    """A mixture of some columns, and the moments of all columns under its posteriors."""
+    columns = np.unique(np.mod(options.aligned_by, frames.shape[1]))
+    marginal = fit_gmm(frames[:, columns], replace(options, aligned_by=()))
+    means, variances = np.ones((2, options.components, frames.shape[1]))
+    means[:, columns], variances[:, columns] = marginal.means, marginal.variances
+    gmm = Gmm(marginal.weights, means, variances, tuple(columns.tolist()))
+    return converge(
+        gmm, lambda current: current.statistics(frames), floor, EmOptions(max_iterations=1)
+    )
 
 
 def _floor_full(covariances: Floats, floor: Floats) -> Floats:

@@ -33,6 +33,7 @@ class Gmm:
     weights: Floats  # (C,)
     means: Floats  # (C, D)
     covariances: Floats  # (C, D), or (C, D, D) for full covariance
+    aligned_by: tuple[int, ...] = ()  # if given, densities are the marginals of these columns
 
     @property
     def is_full(self) -> bool:
@@ -96,6 +97,13 @@ class Gmm:
         """Each weighted log density as coefficients (C, K) of the kernel's monomials."""
         means = self.means - centre.astype(np.float64)
         dim = means.shape[1]
+        if self.aligned_by:
+            columns = np.array(self.aligned_by)
+            marginal = Gmm(self.weights, self.means[:, columns], self.variances[:, columns])
+            widened = np.zeros((len(means), 1 + 2 * dim), np.float32)
+            places = np.r_[0, 1 + columns, 1 + dim + columns]
+            widened[:, places] = marginal.coefficients(centre[columns])
+            return widened
         if self.is_full:
             precisions = np.linalg.inv(self.covariances.astype(np.float64))
             log_volumes = -np.linalg.slogdet(precisions)[1]

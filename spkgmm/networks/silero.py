@@ -24,6 +24,7 @@ POSSIBLE = 0.35  # the probability that bounds a stretch
 # It is speech if so many of its steps pass any one level. Barks and notes mislead more briefly.
 LEVELS, NEEDED_STEPS, NEEDED_IN_A_WORD = (0.5, 0.7, 0.85), (10, 5, 3), (5, 4, 3)
 WORD_SECONDS = 3  # a recording this short may hold one syllable, and gives few chances to err
+NEAR_STEPS = 100  # so close to sure speech, a weak stretch is likely to be a word too
 MARGIN_STEPS = 4  # the network misses weak beginnings and ends
 
 
@@ -38,10 +39,15 @@ def speech_regions(signal: Signal, rate: int) -> Floats:
     """(N, 2): where each stretch of speech starts and ends, in seconds, in order and apart."""
     probabilities = speech_probabilities(signal, rate)
     is_speech = np.zeros(len(probabilities), bool)
-    needed = NEEDED_IN_A_WORD if len(signal) <= WORD_SECONDS * rate else NEEDED_STEPS
-    for start, stop in _runs(probabilities > POSSIBLE):
-        counts = (probabilities[start:stop, None] > LEVELS).sum(axis=0)
-        if (counts >= needed).any():
+    runs = _runs(probabilities > POSSIBLE)
+    counts = [(probabilities[start:stop, None] > LEVELS).sum(axis=0) for start, stop in runs]
+    is_word = len(signal) <= WORD_SECONDS * rate
+    sure = np.array(
+        [run for run, count in zip(runs, counts, strict=True) if (count >= NEEDED_STEPS).any()]
+    )
+    for (start, stop), count in zip(runs, counts, strict=True):
+        is_near = len(sure) and np.maximum(sure[:, 0] - stop, start - sure[:, 1]).min() < NEAR_STEPS
+        if (is_word or is_near) and (count >= NEEDED_IN_A_WORD).any():
             is_speech[max(start - MARGIN_STEPS, 0) : stop + MARGIN_STEPS] = True
     return np.minimum(_runs(is_speech) * STEP_SECONDS, len(signal) / rate)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from spkgmm.arrays import Floats, Ints
 from spkgmm.recognition.clustering import centroids, cluster
+from spkgmm.recognition.decisions import Rule
 from spkgmm.recognition.results import Turn
 from spkgmm.recognition.speakers import Everyone
 from spkgmm.recognition.speech import Speech, covariance
@@ -35,11 +36,11 @@ def diarize(
     speech: Speech,
     speakers: int | None,
     everyone: Everyone | None,
-    threshold: float,
+    rule: Rule,
 ) -> list[Turn]:
     """Clusters get enrolled names where they score above the threshold, or else numbers."""
     spans = _find_turns(system, speech, speakers)
-    names = _enrolled_names(system, speech, spans, everyone, threshold) if everyone else {}
+    names = _enrolled_names(system, speech, spans, everyone, rule) if everyone else {}
     taken = set(everyone.names if everyone else ())
     numbered = (name for number in count(1) if (name := f"speaker{number}") not in taken)
     labels = dict.fromkeys(span.label for span in spans)
@@ -75,7 +76,7 @@ def _find_turns(system: System, speech: Speech, speakers: int | None) -> list[Sp
 
 
 def _enrolled_names(
-    system: System, speech: Speech, turns: list[Span], everyone: Everyone, threshold: float
+    system: System, speech: Speech, turns: list[Span], everyone: Everyone, rule: Rule
 ) -> dict[int, str]:
     """Each name goes to at most one cluster, the most like it."""
     matches = []
@@ -83,7 +84,8 @@ def _enrolled_names(
         if samples := list(_samples(speech, [turn for turn in turns if turn.label == label])):
             scores = system.score(everyone.stacked, samples).mean(axis=1)
             best = scores.argmax()
-            if scores[best] > threshold:  # TRANSITION
+            doubt = rule.doubt(system, everyone.models[best], samples[0], scores[best])
+            if rule.passes(scores[best]) and not doubt:
                 matches.append((scores[best], everyone.names[best], label))
     labels = {name: label for _, name, label in sorted(matches)}
     return {label: name for name, label in labels.items()}

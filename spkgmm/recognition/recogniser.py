@@ -1,6 +1,5 @@
 """The one class behind `compare`, `speakers`, `verify`, `identify` and `diarize`."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from spkgmm.audio.reading import open_signals
 from spkgmm.audio.source import AudioSource, name_of
 from spkgmm.errors import SpkgmmError
 from spkgmm.recognition import decisions, diarization, enrolment
-from spkgmm.recognition.decisions import Recording, Rule
+from spkgmm.recognition.decisions import Recording, rule_for
 from spkgmm.recognition.model_folder import ModelFolder
 from spkgmm.recognition.results import Enrolment, Identification, Speaker, Turn, Verification
 from spkgmm.recognition.second_voice import best_split
@@ -60,9 +59,9 @@ class Recogniser:
         pcm_rate: int | None = None,
     ) -> Verification:
         """Decide whether one person speaks in both. The options are as in `verify`."""
-        threshold = Rule(prior, threshold, far).threshold_of(self._system)
+        rule = rule_for(self._system, prior, threshold, far)
         one, other = (self._recording(audio, channel, pcm_rate) for audio in (first, second))
-        return decisions.comparison(self._system, one, other, threshold)
+        return decisions.comparison(self._system, one, other, rule)
 
     def enroll(
         self,
@@ -106,10 +105,10 @@ class Recogniser:
         A false-accept rate `far`, or a `threshold`, takes the prior's place. Uncalibrated scores
         allow no decision without a threshold.
         """
-        threshold = Rule(prior, threshold, far).threshold_of(self._system)
+        rule = rule_for(self._system, prior, threshold, far)
         model = self._speakers.read([speaker])[speaker]
         test = self._recording(audio, channel, pcm_rate)
-        return decisions.verification(self._system, speaker, model, test, threshold)
+        return decisions.verification(self._system, speaker, model, test, rule)
 
     def identify(
         self,
@@ -127,9 +126,9 @@ class Recogniser:
         Uncalibrated scores always name the closest speaker, unless you give a `threshold`.
         """
         everyone = self.load_everyone()
-        threshold = Rule(prior, threshold, far).threshold_of(self._system, len(everyone.names))
+        rule = rule_for(self._system, prior, threshold, far, len(everyone.names))
         test = self._recording(audio, channel, pcm_rate)
-        return decisions.identification(self._system, everyone, test, threshold, runners_up)
+        return decisions.identification(self._system, everyone, test, rule, runners_up)
 
     def diarize(
         self,
@@ -147,12 +146,9 @@ class Recogniser:
             raise SpkgmmError(f"the number of speakers is {speakers}; give 1 or more")
         everyone = None if self._speakers.is_empty() else self._speakers.everyone()
         rivals = len(everyone.names) if everyone else 1
-        threshold = Rule(prior, threshold, far).threshold_of(self._system, rivals)
-        threshold = -math.inf if threshold is None else threshold
+        rule = rule_for(self._system, prior, threshold, far, rivals)
         with self._analysed(audio, channel, pcm_rate) as analysis:
-            return diarization.diarize(
-                self._system, Speech(analysis), speakers, everyone, threshold
-            )
+            return diarization.diarize(self._system, Speech(analysis), speakers, everyone, rule)
 
     def load_everyone(self) -> Everyone:
         """Read the models now, to spare the first `identify`. Later changes are still seen."""

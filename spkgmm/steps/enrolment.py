@@ -6,8 +6,6 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-
 from spkgmm import parallel
 from spkgmm.artifacts import faults
 from spkgmm.artifacts.faults import Faults
@@ -23,7 +21,7 @@ from spkgmm.recognition.enrolment import build_model, own_speech, voices_of
 from spkgmm.recognition.model_folder import ModelFolder
 from spkgmm.recognition.second_voice import Voice
 from spkgmm.systems.store import load_system
-from spkgmm.systems.system import Model, System, stack_models
+from spkgmm.systems.system import Model, System
 
 logger = logging.getLogger(__name__)
 
@@ -31,8 +29,6 @@ _SEARCHED_SECONDS = 3.5  # corpora hold many shorter utterances, and those seldo
 _TASKS_WANTED = 32
 _SMALL_FRAMES = 400_000  # times the iterations over them; fewer are quicker without workers
 _ITERATIONS_WITHOUT_UBM = 20
-_CHECKED_SPEAKERS = 30
-_ALARMING_SHARE = 0.3
 
 Enrolments = Mapping[str, Sequence[str]]  # each model's segments
 _Task = tuple[Enrolments, FrameStore, Mapping[str, str] | None]
@@ -64,7 +60,6 @@ def enroll(
         for key, segment in store.segments.items():
             enrolments[data.utt2spk[segment.utt]].append(key)
         enrolled, bad, notes = _enroll_all(system, store, enrolments, data.tables.get("utt2lang"))
-        _check_calibration(system, store, enrolments, enrolled)
     faults.refuse(bad, "speaker", skip_bad=skip_bad and bool(enrolled))
     models = ModelFolder(folder, system.identity, config.lead.frame_seconds)
     models.add(enrolled, skipped=bad | store.skipped, alone=replace, stamp=stamp)
@@ -98,24 +93,6 @@ def _enroll_all(
     ):
         whole = whole[0] | models, whole[1] | bad, whole[2] | notes
     return whole
-
-
-def _check_calibration(  # TRANSITION
-    system: System, store: FrameStore, enrolments: Enrolments, models: Mapping[str, Model]
-) -> None:
-    """Audio unlike the background sounds all alike to a system, and the speakers can show that."""
-    names = list(models)[:: 1 + len(models) // _CHECKED_SPEAKERS]
-    if not system.calibrated or len(names) < 5:
-        return
-    tests = store.read(enrolments[name][0] for name in names)
-    scores = system.score(stack_models([models[name] for name in names]), tests)
-    if (accepted := (scores[~np.eye(len(names), dtype=bool)] > 0).mean()) > _ALARMING_SHARE:
-        logger.warning(
-            "these speakers pass for each other in %.0f%% of trials at even odds. If they are "
-            "different people, the calibration does not fit this audio and `verify` will accept "
-            "impostors: train on a background that was recorded like it",
-            100 * accepted,
-        )
 
 
 def _enroll(system: System, task: _Task) -> _Done:

@@ -71,9 +71,12 @@ def make_features(
 
     The first front end's tables get Kaldi's names, unless other features have those.
     """
+    from spkgmm.frames.bandwidth import for_bandwidth
+
+    data = DataDir.read(folder)
+    configs = [for_bandwidth(config, data) for config in configs]
     from_audio = [each for config in configs for each in config.front_ends if not each.table]
     first = _audio_extractors(from_audio[:1])
-    data = DataDir.read(folder)
     plain = first if all(_may_take_plain_name(data, extractor) for extractor in first) else []
     by_channel: dict[int, list[FrontEnd]] = {}
     for each in from_audio:

@@ -27,9 +27,9 @@ from spkgmm.frames.spooling import spool
 from spkgmm.frames.stamps import data_fingerprint
 from spkgmm.frames.trial_scores import ModelFile, trial_scores
 from spkgmm.recognition.model_folder import ModelFolder
-from spkgmm.systems.notes import UNCALIBRATED
 from spkgmm.systems.store import load_system, system_files
 from spkgmm.systems.system import Model, System, stack_models
+from spkgmm.training.notes import UNCALIBRATED
 
 logger = logging.getLogger(__name__)
 

@@ -21,6 +21,7 @@ from spkgmm.artifacts.outputs import (
 from spkgmm.audio.channels import Channel
 from spkgmm.datadir.directory import DataDir
 from spkgmm.errors import SpkgmmError
+from spkgmm.frames.bandwidth import for_bandwidth
 from spkgmm.frames.frame_store import FrameStore
 from spkgmm.frames.sources import read_data
 from spkgmm.frames.spooling import spool
@@ -28,15 +29,16 @@ from spkgmm.frames.stamps import data_fingerprint
 from spkgmm.kaldi.gmm_files import read_gmm
 from spkgmm.models.em import EmOptions
 from spkgmm.models.gmm import Gmm
-from spkgmm.systems import notes, store
+from spkgmm.systems import store
 from spkgmm.systems.config import SystemConfig
-from spkgmm.training import background
+from spkgmm.training import notes
+from spkgmm.training.background import Background, labelled, to_augment
 from spkgmm.training.fitting import fit_system
 from spkgmm.training.ubm import refine
 
 logger = logging.getLogger(__name__)
 
-_SKIPPED = "skipped"
+SKIPPED = "skipped"
 
 
 def train(
@@ -63,6 +65,7 @@ def train(
     if kaldi_feats:
         reduced = config.without_audio(has_vad="vad.scp" in data.tables)
         config, losses = reduced, notes.without_audio(config, reduced)
+    config = for_bandwidth(config, data)
     ubm = Gmm(*read_gmm(ubm_file)) if ubm_file else None
     given = ubm and [each.tobytes() for each in (ubm.weights, ubm.means, ubm.covariances)]
     stamp = fingerprint(
@@ -74,12 +77,11 @@ def train(
     else:
         inputs = chain(data.inputs(), files_of(ubm_file or ""))
         with write_system(folder, inputs, stamp) as new, scratch_for(folder) as work:
-            frames = background_frames(config, data, work, skip_bad=skip_bad)
-            adopted = ubm and _adopt(config, frames, ubm, ubm_iterations)
-            system = fit_system(config, data, frames, adopted)
+            background = read_background(config, data, work, skip_bad=skip_bad)
+            system = fit_system(background, ubm and _adopt(background, ubm, ubm_iterations))
             system = replace(system, notes=(*system.notes, *losses))
             store.save_system(system, new)
-            faults.record(frames.skipped, new / _SKIPPED, folder / _SKIPPED)
+            faults.record(background.frames.skipped, new / SKIPPED, folder / SKIPPED)
     level = logging.WARNING if config.calibrate and not system.calibrated else logging.INFO
     for note in system.notes:
         logger.log(level, "%s", note)
@@ -94,23 +96,25 @@ def write_system(folder: Path, inputs: Inputs, stamp: str = "") -> Iterator[Path
     with add_to_folder(folder, inputs, marker=store.SYSTEM_FILE, stamp=stamp) as new:
         yield new
         _keep_earlier(folder, store.load_system(new).identity)
-        (folder / _SKIPPED).unlink(missing_ok=True)
+        (folder / SKIPPED).unlink(missing_ok=True)
 
 
-def background_frames(
+def read_background(
     config: SystemConfig, data: DataDir, folder: Path, *, skip_bad: bool = False
-) -> FrameStore:
-    if not config.needs_background and not config.tables:
-        return FrameStore(folder, {})
-    augmented = background.to_augment(data, config)
-    return spool(data, config, folder, skip_bad=skip_bad, augmented=augmented)
+) -> Background:
+    frames = FrameStore(folder, {})
+    if config.needs_background or config.tables:
+        frames = spool(data, config, folder, skip_bad=skip_bad, augmented=to_augment(data, config))
+    return labelled(config, data, frames)
 
 
-def _adopt(config: SystemConfig, frames: FrameStore, ubm: Gmm, iterations: int) -> Gmm:
+def _adopt(background: Background, ubm: Gmm, iterations: int) -> Gmm:
+    config = background.config
     streams = [index for index, each in enumerate(config.back_ends) if each.ubm_options]
     if len(streams) != 1:
         raise SpkgmmError("--ubm needs a system with one UBM: gmm-ubm, supervector or ivector")
     (stream,) = streams
+    frames = background.for_fitting(stream).frames
     if ubm.means.shape[1] != frames.dims[stream]:
         raise SpkgmmError(
             f"the UBM has {ubm.means.shape[1]} dimensions and the frames {frames.dims[stream]}; "

@@ -18,6 +18,7 @@ from spkgmm.systems.front_end import FrontEnd, NoSpeechError
 
 MIN_SPEECH_SECONDS = 0.15  # to enrol a speaker or score a test; a digit can be as short as 0.2 s
 MIN_DECISION_SECONDS = 0.3  # to say who is talking
+NO_CONDITIONS: Floats = np.empty(0, np.float32)  # where the system measures none
 
 
 class Utterance(NamedTuple):
@@ -25,6 +26,7 @@ class Utterance(NamedTuple):
     speech_frames: int  # of the lead stream
     speech_seconds: float  # none in steady noise; infinite where another tool's vectors hide it
     digest: int = 0  # of its sound
+    conditions: Floats = NO_CONDITIONS
 
 
 def require_speech(seconds: float, least: float = MIN_DECISION_SECONDS) -> None:
@@ -90,7 +92,9 @@ class Analysis:
         lead = self.config.lead
         speech_frames = int(self.is_speech.sum()) if lead.network else len(finished[lead])
         frames = [finished[each] for each in self.config.front_ends]
-        return Utterance(frames, speech_frames, self.speech_seconds, self.digest)
+        measured = (self.raw[each.conditions] for each in finished if each.conditions)
+        conditions = next(measured, NO_CONDITIONS)
+        return Utterance(frames, speech_frames, self.speech_seconds, self.digest, conditions)
 
     def between(self, start: float, stop: float) -> "Analysis":
         """From one time to another, in seconds, with the whole's speech decisions."""

@@ -16,6 +16,7 @@ _SNR_RANGE_DB = (10, 40)
 class Variant(NamedTuple):
     speed: float = 1.0
     degraded: bool = False
+    cropped: bool = False  # so that calibration meets short speech
 
 
 @dataclass(frozen=True)
@@ -45,5 +46,10 @@ class Augmentation:
 
 
 def _degraded(samples: Floats, rate: int, rng: np.random.Generator) -> Floats:
-    coloured = augment.random_channel(samples, rate, rng)
-    return augment.add_noise(coloured, rate, rng, snr_db=rng.uniform(*_SNR_RANGE_DB))
+    """The noise is in the room, where a telephone's band limits it too, or in the recorder."""
+    snr_db = rng.uniform(*_SNR_RANGE_DB)
+    if rng.random() < 0.5:
+        return augment.random_channel(
+            augment.add_noise(samples, rate, rng, snr_db=snr_db), rate, rng
+        )
+    return augment.add_noise(augment.random_channel(samples, rate, rng), rate, rng, snr_db=snr_db)

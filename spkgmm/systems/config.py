@@ -57,7 +57,7 @@ class SystemConfig:
             raise SpkgmmError("there are no streams; a system needs at least one")
         if len({each.mfcc.channel for each in self.front_ends} - {-1}) > 1:
             raise SpkgmmError("give every stream the same channel")
-        if self.augmentation.count and not self.rates:
+        if self.augmentation.count and len(self.tables) == len(self.streams):
             raise SpkgmmError("augmentation needs a stream that hears audio; leave it out")
 
     @cached_property
@@ -79,6 +79,12 @@ class SystemConfig:
             self.streams.values(),
             key=lambda each: (each.is_foreign_embedding, each.front_end.network is not None),
         ).front_end
+
+    @property
+    def sounds_stream(self) -> int | None:
+        """The stream whose cepstra show how familiar the words are."""
+        measures = [each.measures_conditions and not each.network for each in self.front_ends]
+        return measures.index(True) if any(measures) else None
 
     @property
     def tables(self) -> list[str]:

@@ -7,11 +7,13 @@ do not need.
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from spkgmm.arrays import Bools, Floats
+from spkgmm.features import conditions
 from spkgmm.features.framing import FrameGrid, Signal
 from spkgmm.features.options import (
     EnergyVadOptions,
@@ -41,14 +43,16 @@ class RawFeatures(dict["Extractor", Floats]):
     def excerpt(
         self, extractors: Iterable["Extractor"], start: Share, stop: Share
     ) -> "RawFeatures":
-        """Frames are cut from the whole utterance's. An embedding is left to be computed."""
+        """Frames are cut from the whole utterance's. A vector is left to be computed."""
         if (start, stop) == (0, 1):
             return self
 
         def cut(whole: Signal) -> Floats:
             return whole[int(len(whole) * start) : int(len(whole) * stop)]
 
-        framewise = (each for each in extractors if not isinstance(each, EmbeddingExtractor))
+        framewise = (
+            each for each in extractors if not isinstance(each, EmbeddingExtractor | Conditions)
+        )
         known = [(each, cut(self[each])) for each in framewise]
         return RawFeatures(lambda rate: cut(self.signal(rate)), known)
 
@@ -98,6 +102,49 @@ def gated(gate: SileroGate | None, raw: RawFeatures, count: int) -> Bools:
     if gate is None or not len(raw[gate]):
         return np.full(count, gate is None)
     return raw[gate][((np.arange(count) + 0.5) * len(raw[gate]) / count).astype(int)] > 0.5
+
+
+@dataclass(frozen=True)
+class DenoisedMfcc(MfccExtractor):
+    """Frames that the gate stops have no say in what is noise."""
+
+    gate: SileroGate | None
+
+    def compute(self, raw: RawFeatures) -> Floats:
+        from spkgmm.features.denoise import denoised_cepstra
+        from spkgmm.features.mfcc import compute_fbank
+
+        log_bands = compute_fbank(raw.signal(self.grid.rate), self.options)
+        return denoised_cepstra(log_bands, gated(self.gate, raw, len(log_bands)), self.options)
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """A vector that describes how the speech was recorded."""
+
+    name: ClassVar[str] = "conditions"
+    rate: int
+    gate: SileroGate | None
+
+    @cached_property
+    def _options(self) -> MfccOptions:
+        return MfccOptions(
+            self.rate,
+            frame_length=30,
+            frame_shift=20,
+            num_mel_bins=conditions.BANDS,
+            high_freq=-300,
+        )
+
+    @property
+    def grid(self) -> FrameGrid:
+        return self._options.grid
+
+    def compute(self, raw: RawFeatures) -> Floats:
+        from spkgmm.features.mfcc import compute_fbank
+
+        log_bands = compute_fbank(raw.signal(self.rate), self._options)
+        return conditions.measure_conditions(log_bands[gated(self.gate, raw, len(log_bands))])
 
 
 @dataclass(frozen=True)
@@ -162,7 +209,13 @@ class ForeignTable:
 
 
 AudioExtractor = (
-    MfccExtractor | PitchExtractor | SileroGate | EnergyVad | LtsdVad | EmbeddingExtractor
+    MfccExtractor
+    | PitchExtractor
+    | SileroGate
+    | EnergyVad
+    | LtsdVad
+    | EmbeddingExtractor
+    | Conditions
 )
 Extractor = AudioExtractor | ForeignTable
 

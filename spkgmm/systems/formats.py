@@ -9,6 +9,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from spkgmm.arrays import Arrays, Floats
 from spkgmm.errors import SpkgmmError
 
 SCHEMA: Mapping[str, list[str]] = tomllib.loads(Path(__file__).with_name("schema.toml").read_text())
@@ -31,7 +34,7 @@ def with_current_names(data: Any) -> Any:
     return {renamed.get(key, key): with_current_names(value) for key, value in data.items()}
 
 
-def _from_format_1(system: dict[str, Any]) -> dict[str, Any]:
+def _from_format_1(system: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
     system = with_current_names(system)
     for stream in system["config"]["streams"].values():
         stream["front_end"] |= {"gate": "none", "network": None}
@@ -40,11 +43,24 @@ def _from_format_1(system: dict[str, Any]) -> dict[str, Any]:
         if stream["back_end"]["kind"] == "isv":
             stream["back_end"]["kind"] = "supervector"
     if system["calibration"]:
-        system["calibration"]["kind"] = "logistic"
+        shares = np.array([each["weight"] for each in system["config"]["streams"].values()])
+        name = system["calibration"]["weights"]
+        arrays[name] = _bilinear_calibration(arrays[name], shares / shares.sum())
+        arrays["calibration.seen"] = np.array([[0.0], [0.0], [1.0]])
+        system["calibration"] |= {"kind": "logistic", "seen": "calibration.seen"}
     return system | {"background": None}
 
 
-_MIGRATIONS: list[Callable[[dict[str, Any]], dict[str, Any]]] = [_from_format_1]
+def _bilinear_calibration(weights: Floats, shares: Floats) -> Floats:
+    """Format 1 weighed the streams' average, each side's shortness, and each stream's departure."""
+    average, model, test, model_average, test_average, *departures, offset = weights
+    scale = [[average - sum(departures), test_average], [model_average, 0]]
+    forms = np.multiply.outer(shares, scale)
+    forms[1:, 0, 0] += departures
+    return np.concatenate([forms, [[[offset, test], [model, 0]]]])
+
+
+_MIGRATIONS: list[Callable[[dict[str, Any], Arrays], dict[str, Any]]] = [_from_format_1]
 FORMAT = 1 + len(_MIGRATIONS)
 
 
@@ -55,8 +71,8 @@ def check_format(found: object, path: Path) -> None:
         )
 
 
-def migrated(system: dict[str, Any], found: int) -> dict[str, Any]:
-    """The description of a system in the current format."""
+def migrated(system: dict[str, Any], arrays: Arrays, found: int) -> dict[str, Any]:
+    """The description of a system in the current format. Its arrays are changed in place."""
     for migration in _MIGRATIONS[found - 1 :]:
-        system = migration(system)
+        system = migration(system, arrays)
     return system

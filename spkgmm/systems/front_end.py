@@ -22,6 +22,8 @@ from spkgmm.features.options import (
 from spkgmm.features.prosody import interpolated_log_f0
 from spkgmm.features.vad import holds_speech
 from spkgmm.systems.extractors import (
+    Conditions,
+    DenoisedMfcc,
     EmbeddingExtractor,
     EnergyVad,
     Extractor,
@@ -36,6 +38,7 @@ from spkgmm.systems.extractors import (
 from spkgmm.systems.network import Network
 
 _BLOCK_FRAMES = 8192
+_NARROW_RATE = 8000.0
 _FAINT_LOG_ENERGY = 11.5  # about -63 dB full scale
 
 
@@ -46,9 +49,14 @@ class NoSpeechError(SpkgmmError):
 @dataclass(frozen=True)
 class FrontEnd:
     table: str = ""  # read this scp file instead of audio
-    network: Network | None = None  # embed the speech; of the settings below, only `gate` applies
+    network: Network | None = (
+        None  # embed the speech; of the settings below, only the next two apply
+    )
     gate: Literal["none", "silero"] = "none"  # all later steps hear only what it takes for speech
+    measures_conditions: bool = False  # for calibration, and to know unfamiliar audio
     mfcc: MfccOptions = field(default_factory=MfccOptions)
+    band: Literal["fixed", "background"] = "fixed"  # background: 8 kHz if that has no more
+    denoise: bool = False
     energy: Literal["keep", "relative", "drop"] = "keep"  # relative: less its mean over speech
     log_f0: bool = False
     pitch: PitchOptions = field(default_factory=PitchOptions)
@@ -71,7 +79,14 @@ class FrontEnd:
             raise SpkgmmError("give a sliding_window of 2 or more, and delta_columns of 0 or more")
         if self.energy == "drop" and self.mfcc.num_ceps < 2:
             raise SpkgmmError("dropping the energy leaves nothing; give a num_ceps of 2 or more")
-        hears_audio = self.network or self.gate != "none" or self.log_f0 or self.voiced_only
+        hears_audio = (
+            self.network
+            or self.denoise
+            or self.measures_conditions
+            or self.gate != "none"
+            or self.log_f0
+            or self.voiced_only
+        )
         if self.table and (hears_audio or self.vad not in ("stored", "none")):
             raise SpkgmmError(
                 f"{self.table} has no audio; give no pitch, gate or network, and vad stored or none"
@@ -82,11 +97,16 @@ class FrontEnd:
         """What gives the cepstra, or the embedding."""
         if self.network:
             return EmbeddingExtractor(self.network, self._gate)
-        return ForeignTable(self.table) if self.table else MfccExtractor(self.mfcc)
+        return ForeignTable(self.table) if self.table else self._mfcc
+
+    @cached_property
+    def conditions(self) -> Conditions | None:
+        rate = self.network.sample_frequency if self.network else self.mfcc.grid.rate
+        return Conditions(rate, self._gate) if self.measures_conditions else None
 
     @cached_property
     def extractors(self) -> tuple[Extractor, ...]:
-        needed = self.source, self._gate, self._vad, self._pitch
+        needed = self.source, self._gate, self._vad, self._pitch, self.conditions
         return tuple(each for each in needed if each)
 
     @property
@@ -97,8 +117,24 @@ class FrontEnd:
     def on_kaldi_features(self, *, has_vad: bool) -> "FrontEnd":
         vad: Literal["stored", "none"] = "stored" if has_vad else "none"
         return replace(
-            self, table="feats.scp", gate="none", log_f0=False, voiced_only=False, vad=vad
+            self,
+            table="feats.scp",
+            gate="none",
+            log_f0=False,
+            voiced_only=False,
+            vad=vad,
+            denoise=False,
+            measures_conditions=False,
         )
+
+    def on_narrow_band(self) -> "FrontEnd":
+        """For a background of telephone bandwidth, which teaches nothing above 4 kHz."""
+        if self.band == "fixed":
+            return self
+        bins = max(self.mfcc.num_mel_bins * 3 // 4, self.mfcc.num_ceps)
+        high = min(self.mfcc.high_freq, _NARROW_RATE / 2)
+        mfcc = replace(self.mfcc, sample_frequency=_NARROW_RATE, num_mel_bins=bins, high_freq=high)
+        return replace(self, mfcc=mfcc)
 
     def features(self, raw: RawFeatures) -> Floats:
         """(T, D). An embedding, which is a vector, counts as one frame."""
@@ -156,6 +192,10 @@ class FrontEnd:
         return SileroGate() if self.gate == "silero" else None
 
     @cached_property
+    def _mfcc(self) -> MfccExtractor:
+        return DenoisedMfcc(self.mfcc, self._gate) if self.denoise else MfccExtractor(self.mfcc)
+
+    @cached_property
     def _pitch(self) -> Extractor | None:
         needed = (self.log_f0 or self.voiced_only) and not self.network
         return PitchExtractor(self.mfcc.grid, self.pitch) if needed else None
@@ -163,8 +203,8 @@ class FrontEnd:
     @cached_property
     def _vad(self) -> Extractor | None:
         choices: dict[str, Extractor] = {
-            "energy": EnergyVad(MfccExtractor(self.mfcc), self.energy_vad, self._gate),
-            "level": EnergyVad(MfccExtractor(self.mfcc), self.level_vad, self._gate),
+            "energy": EnergyVad(self._mfcc, self.energy_vad, self._gate),
+            "level": EnergyVad(self._mfcc, self.level_vad, self._gate),
             "ltsd": LtsdVad(self.mfcc.grid, self.ltsd),
             "stored": ForeignTable("vad.scp"),
         }

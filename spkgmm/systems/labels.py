@@ -16,10 +16,13 @@ class Labels:
     speakers: NDArray[np.str_]
     languages: NDArray[np.str_]
     sessions: NDArray[np.str_]
+    recordings: Ints
     origins: Ints  # the same for a segment and its copies
     speeds: Floats
     degraded: Bools  # passed through a random channel, with noise
+    cropped: Bools
     frames: Ints
+    conditions: Floats
 
     def __len__(self) -> int:
         return len(self.speakers)
@@ -29,7 +32,7 @@ class Labels:
 
     @property
     def is_original(self) -> Bools:
-        return (self.speeds == 1) & ~self.degraded
+        return (self.speeds == 1) & ~self.degraded & ~self.cropped
 
     @property
     def voices(self) -> Ints:
@@ -40,7 +43,7 @@ class Labels:
 def classes(*columns: NDArray[Any]) -> Ints:
     """Number the distinct combinations of the columns from 0."""
     codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in columns])
-    return np.unique(codes, axis=0, return_inverse=True)[1]
+    return np.unique(codes, axis=0, return_inverse=True)[1].ravel()
 
 
 def groups(*columns: NDArray[Any]) -> list[Ints]:

@@ -13,11 +13,7 @@ import numpy as np
 from spkgmm.arrays import Arrays
 from spkgmm.errors import SpkgmmError
 from spkgmm.systems import codec
-from spkgmm.systems.back_ends.cosine import Cosine
-from spkgmm.systems.config import load_config
 from spkgmm.systems.formats import FORMAT, SCHEMA, check_format, migrated
-from spkgmm.systems.notes import UNCALIBRATED
-from spkgmm.systems.stream import Stream
 from spkgmm.systems.system import System
 from spkgmm.version import VERSION
 
@@ -53,12 +49,7 @@ def save_system(system: System, folder: Path) -> str:
 
 def load_system(system: Path | str) -> System:
     """Read a folder that `train` wrote, or the built-in system that the word `pretrained` names."""
-    if not is_built_in(system):
-        return _read_system(Path(system))
-    if (_SHIPPED / SYSTEM_FILE).is_file():
-        return _read_system(_SHIPPED)
-    plain = System(load_config(PRETRAINED), (), (Stream(Cosine(), None),), None, (UNCALIBRATED,))
-    return replace(plain, identity=_identity(codec.encode(plain, {}, SCHEMA), {}))
+    return _read_system(_SHIPPED if is_built_in(system) else Path(system))
 
 
 def system_files(system: Path | str) -> list[Path]:
@@ -81,7 +72,7 @@ def _read_system(folder: Path) -> System:
         identity, arrays = read_archive(folder / _ARRAYS_FILE)
         if identity != _identity(header["system"], arrays):
             raise ValueError(f"{SYSTEM_FILE} was edited, or is another system's")
-        description = migrated(header["system"], header["format"])
+        description = migrated(header["system"], arrays, header["format"])
     except DAMAGE as error:
         raise SpkgmmError(f"{folder} is damaged ({error}); restore it or train again") from error
     return replace(codec.decode(System, description, arrays), identity=identity)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from spkgmm.arrays import Arrays, Floats
-from spkgmm.models.gmm import Gmm
 from spkgmm.systems.back_ends.base import AdditiveBackEnd, Statistics
-from spkgmm.systems.back_ends.registry import AnyBackEnd, AnySettings
+from spkgmm.systems.back_ends.registry import AnyBackEnd
 from spkgmm.systems.cohort import MIN_SPEAKERS, Cohort, CohortOptions, fit_cohort
 from spkgmm.systems.labels import Labels
 
@@ -41,14 +40,9 @@ class Stream:
         return scores
 
 
-def fit_stream(
-    settings: AnySettings,
-    cohort: CohortOptions,
-    ubm: Gmm | None,
-    statistics: Statistics,
-    labels: Labels,
+def with_cohort(
+    back_end: AnyBackEnd, options: CohortOptions, statistics: Statistics, labels: Labels
 ) -> Stream:
-    back_end = settings.fit(ubm, statistics, labels)
-    if cohort.method == "none" or len(np.unique(labels.speakers)) < MIN_SPEAKERS:
+    if options.method == "none" or len(np.unique(labels.speakers)) < MIN_SPEAKERS:
         return Stream(back_end, None)
-    return Stream(back_end, fit_cohort(cohort, back_end, statistics, labels))
+    return Stream(back_end, fit_cohort(options, back_end, statistics, labels))

@@ -1,16 +1,17 @@
 """A trained system, which enrols speakers and scores utterances. Threads may share one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from spkgmm.arrays import Arrays, Bools, Floats, Ints
 from spkgmm.errors import SpkgmmError
-from spkgmm.systems.analysis import Utterance
+from spkgmm.systems.analysis import NO_CONDITIONS, Utterance
 from spkgmm.systems.back_ends import base
-from spkgmm.systems.calibration import Calibration, Evidence
+from spkgmm.systems.calibration import Calibration, qualities
 from spkgmm.systems.config import SystemConfig
+from spkgmm.systems.reliability import Claim, Reliability
 from spkgmm.systems.stream import SUMS, Stream
 
 
@@ -20,6 +21,8 @@ class Model:
 
     streams: tuple[Arrays, ...]
     frames: Ints  # of speech
+    conditions: Floats = field(default_factory=NO_CONDITIONS.copy)  # their average over that speech
+    familiarity: float = 0.0  # likewise, of its sounds
 
     @property
     def can_extend(self) -> bool:
@@ -31,7 +34,7 @@ class Model:
         if len(rows) == len(self.frames):
             return self
         streams = tuple({name: each[name][rows] for name in each} for each in self.streams)
-        return Model(streams, self.frames[rows])
+        return Model(streams, self.frames[rows], self.conditions[rows])
 
 
 def stack_models(models: Sequence[Model]) -> Model:
@@ -40,7 +43,8 @@ def stack_models(models: Sequence[Model]) -> Model:
         {name: np.stack([each[name] for each in stream]) for name in stream[0] if name != SUMS}
         for stream in zip(*(model.streams for model in models), strict=True)
     )
-    return Model(streams, np.array([model.frames for model in models]))
+    frames = np.array([model.frames for model in models])
+    return Model(streams, frames, np.array([model.conditions for model in models]))
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class System:
     calibration: Calibration | None
     notes: tuple[str, ...]  # what it was trained on, and what it had to go without
     background: Ints | None = None  # the sorted digests of the utterances that it was trained on
+    reliability: Reliability | None = None
     identity: str = field(default="", compare=False)  # once loaded; models name it
 
     @property
@@ -74,8 +79,8 @@ class System:
         for index, stream in enumerate(self.streams):
             before = earlier.streams[index] if earlier else None
             streams.append(stream.enroll(self.statistics(utterances, index), languages, before))
-        frames = sum(each.speech_frames for each in utterances)
-        return Model(tuple(streams), np.array(frames + (earlier.frames if earlier else 0)))
+        heard = list(map(self._heard, utterances)) + ([earlier] if earlier else [])
+        return replace(_pooled(heard), streams=tuple(streams))
 
     def score(self, models: Model, utterances: Sequence[Utterance]) -> Floats:
         """Scores (M, U) of stacked models: log-likelihood ratios, if the system is calibrated."""
@@ -85,9 +90,27 @@ class System:
                 for index, stream in enumerate(self.streams)
             ]
         )
-        test_frames = np.array([each.speech_frames for each in utterances])
-        evidence = Evidence(scores, self.config.weights, models.frames, test_frames)
-        return self.calibration.apply(evidence) if self.calibration else evidence.average
+        if not self.calibration:
+            return np.average(scores, axis=0, weights=np.array(self.config.weights, np.float32))
+        frames = np.array([each.speech_frames for each in utterances])
+        tests = qualities(frames, np.array([each.conditions for each in utterances]))
+        return self.calibration.apply(scores, qualities(models.frames, models.conditions), tests)
+
+    def doubt(self, model: Model, test: Utterance, lead: float, *, by_prior: bool) -> str | None:
+        """Why a score that is `lead` above the threshold decides nothing, and the remedy."""
+        if self.reliability is None:
+            return None
+        familiarity = _pooled([model, self._heard(test)]).familiarity
+        claim = Claim(model.conditions, test.conditions, familiarity)
+        return self.reliability.doubt(claim, lead, by_prior=by_prior)
+
+    def threshold_for(self, false_accept_rate: float) -> float:
+        if self.reliability is None:
+            raise SpkgmmError(
+                "this system keeps no calibration data, so it cannot choose a false-accept rate; "
+                "run `spkgmm adapt` on it"
+            )
+        return self.reliability.threshold_for(false_accept_rate)
 
     def embed(self, utterances: Sequence[Utterance]) -> Floats:
         """Unit vectors (U, D), whose cosine is the weighted average of the streams' cosines."""
@@ -117,3 +140,19 @@ class System:
                     f"these features give frames of {found} dimensions, and stream {name} was "
                     f"trained on {trained}; make them as its training features were made"
                 )
+
+    def _heard(self, utterance: Utterance) -> Model:
+        """All of a model but its streams."""
+        known, stream = self.reliability and self.reliability.sounds, self.config.sounds_stream
+        familiarity = 0.0
+        if known and stream is not None:
+            familiarity = known.sounds.familiarity(utterance.frames[stream])
+        return Model((), np.array(utterance.speech_frames), utterance.conditions, familiarity)
+
+
+def _pooled(models: Sequence[Model]) -> Model:
+    frames = np.array([each.frames for each in models])
+    shares = frames / frames.sum()
+    conditions = (shares @ [each.conditions for each in models]).astype(np.float32)
+    familiarity = float(shares @ [each.familiarity for each in models])
+    return Model((), np.array(frames.sum()), conditions, familiarity)

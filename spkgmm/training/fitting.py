@@ -1,98 +1,79 @@
-"""Fitting a system to stored frames: its streams, and their calibration on held-out speakers."""
+"""Fitting a system to a background, and adapting a fitted one to another."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from spkgmm import parallel
-from spkgmm.arrays import Floats, Ints
-from spkgmm.datadir.directory import DataDir
-from spkgmm.frames.frame_store import FrameStore
-from spkgmm.models.em import EmOptions
+from spkgmm.arrays import Ints
+from spkgmm.errors import SpkgmmError
 from spkgmm.models.gmm import Gmm
-from spkgmm.systems import notes
-from spkgmm.systems.augmentation import Variant
-from spkgmm.systems.calibration import Calibration, fit_calibration
-from spkgmm.systems.config import SystemConfig
-from spkgmm.systems.held_out import Fold, plan_folds
-from spkgmm.systems.labels import Labels
-from spkgmm.systems.stream import Stream, fit_stream
+from spkgmm.systems.stream import Stream, with_cohort
 from spkgmm.systems.system import System
-from spkgmm.training import background
+from spkgmm.training import held_out, notes
+from spkgmm.training.background import Background
+from spkgmm.training.calibrating import calibrated
 from spkgmm.training.ubm import fit_to_sample, train_ubm
 
+_ADAPTATION_ROUNDS = 4  # so that most pairs of a few speakers meet
 
-def fit_system(
-    config: SystemConfig, data: DataDir, frames: FrameStore, given_ubm: Gmm | None = None
-) -> System:
-    offered = _Background(config, frames, background.label(data, frames), given_ubm)
-    ubms = [offered.ubm(index, train_ubm) for index in range(len(config.streams))]
-    rows: Ints = np.arange(0)
+
+def fit_system(offered: Background, given_ubm: Gmm | None = None) -> System:
+    config, frames = offered.config, offered.frames
+    ubms = [_ubm(offered, index, given_ubm, train_ubm) for index in range(len(config.streams))]
+    used = offered.take(np.arange(0))
     if config.needs_statistics:
-        rows = background.within_memory(frames, offered.labels, config, ubms)
-    chosen = offered.take(rows)
-    streams = tuple(chosen.fit(index, ubm) for index, ubm in enumerate(ubms))
-    calibration = _calibrate(chosen) if config.calibrate else None
-    remarks = notes.on_background(
-        config, offered.labels, chosen.labels, calibrated=bool(calibration)
+        pairs = zip(config.back_ends, ubms, strict=True)
+        used = offered.within_memory([partial(each.statistics, ubm) for each, ubm in pairs])
+    streams = tuple(_fit_stream(used, index, ubm) for index, ubm in enumerate(ubms))
+    digests = _digests(offered) if config.needs_background else None
+    system = System(config, frames.dims if frames.segments else (), streams, None, (), digests)
+    if config.calibrate:
+        system = calibrated(system, used, partial(_fit_with_own_ubm, given_ubm))
+    return replace(system, notes=notes.on_background(system, offered.labels, used.labels))
+
+
+def adapt_system(system: System, offered: Background) -> System:
+    """The back ends stay as they are. Cohorts and calibration come from these speakers alone."""
+    if not held_out.plan_folds(offered.labels):
+        raise SpkgmmError(f"adapting needs {notes.CALIBRATION_NEEDS}; add some")
+    used = offered.within_memory([stream.back_end.statistics for stream in system.streams])
+    streams = tuple(_refit_cohort(system, used, index) for index in range(len(system.streams)))
+    digests = np.union1d(
+        _digests(offered), system.background if system.background is not None else np.arange(0)
     )
-    dims = frames.dims if frames.segments else ()
-    originals = (each for each in frames.segments.values() if each.variant == Variant())
-    digests = np.unique([each.digest for each in originals]) if config.needs_background else None
-    return System(config, dims, streams, calibration, tuple(remarks), digests)
+    remarks = (*system.notes[:1], notes.on_adaptation(offered.labels))
+    adapted = System(offered.config, system.dims, streams, None, remarks, digests)
+    return calibrated(adapted, used, partial(_refit_cohort, system), _ADAPTATION_ROUNDS)
 
 
-@dataclass(frozen=True)
-class _Background:
-    """Segments of speech in the order of their labels."""
-
-    config: SystemConfig
-    frames: FrameStore
-    labels: Labels
-    given_ubm: Gmm | None
-
-    def take(self, rows: Ints) -> "_Background":
-        keys = list(self.frames.segments)
-        frames = self.frames.subset(keys[row] for row in rows)
-        return _Background(self.config, frames, self.labels.take(rows), self.given_ubm)
-
-    def ubm(self, stream: int, train: Callable[[FrameStore, int, EmOptions], Gmm]) -> Gmm | None:
-        if (options := self.config.back_ends[stream].ubm_options) is None:
-            return None
-        return self.given_ubm or train(self._heard_by(stream).frames, stream, options)
-
-    def fit(self, stream: int, ubm: Gmm | None) -> Stream:
-        settings, heard = self.config.back_ends[stream], self._heard_by(stream)
-        statistics = background.statistics(heard.frames, stream, settings, ubm)
-        return fit_stream(settings, self.config.cohort, ubm, statistics, heard.labels)
-
-    def _heard_by(self, stream: int) -> "_Background":
-        """Another tool's features of an augmented copy are merely the original's."""
-        if self.config.front_ends[stream].table:
-            return self.take(np.flatnonzero(self.labels.is_original))
-        return self
-
-    def score_held_out(self, task: tuple[Fold, int]) -> Floats:
-        """The UBM is fitted again too, as even it scores its own speakers differently."""
-        fold, stream = task
-        training, keys = self.take(fold.training), list(self.frames.segments)
-        return fold.score(
-            training.fit(stream, training.ubm(stream, fit_to_sample)),
-            lambda row: next(self.frames.stream([keys[row]], stream)),
-            self.labels,
-        )
+def _fit_stream(background: Background, index: int, ubm: Gmm | None) -> Stream:
+    settings, heard = background.config.back_ends[index], background.for_fitting(index)
+    statistics = heard.statistics(index, partial(settings.statistics, ubm))
+    back_end = settings.fit(ubm, statistics, heard.labels)
+    return with_cohort(back_end, background.config.cohort, statistics, heard.labels)
 
 
-def _calibrate(chosen: _Background) -> Calibration | None:
-    folds, streams = plan_folds(chosen.labels), range(len(chosen.config.streams))
-    tasks = [(fold, stream) for fold in folds for stream in streams]
-    scores = list(parallel.run(chosen.score_held_out, tasks, "calibration"))
-    by_fold = [
-        np.stack(scores[at : at + len(streams)]) for at in range(0, len(tasks), len(streams))
-    ]
-    evidence = [
-        fold.evidence(each, chosen.config.weights, chosen.labels)
-        for fold, each in zip(folds, by_fold, strict=True)
-    ]
-    return fit_calibration(evidence) if evidence else None
+def _fit_with_own_ubm(given_ubm: Gmm | None, background: Background, index: int) -> Stream:
+    """Even a UBM scores its own speakers differently, so held-out ones need another."""
+    return _fit_stream(background, index, _ubm(background, index, given_ubm, fit_to_sample))
+
+
+def _ubm(
+    background: Background, index: int, given: Gmm | None, train: Callable[..., Gmm]
+) -> Gmm | None:
+    if (options := background.config.back_ends[index].ubm_options) is None:
+        return None
+    return given or train(background.for_fitting(index).frames, index, options)
+
+
+def _refit_cohort(system: System, background: Background, index: int) -> Stream:
+    back_end, heard = system.streams[index].back_end, background.for_fitting(index)
+    statistics = heard.statistics(index, back_end.statistics)
+    return with_cohort(back_end, background.config.cohort, statistics, heard.labels)
+
+
+def _digests(background: Background) -> Ints:
+    originals = background.take(np.flatnonzero(background.labels.is_original))
+    return np.unique([each.digest for each in originals.frames.segments.values()])

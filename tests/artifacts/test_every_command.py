@@ -39,6 +39,7 @@ WRITERS = {
     f"train --system gmm-ubm {SMALL} data OUT": DATA,
     "train --system gmm-ubm --ubm ubm data OUT": "ubm",
     "train --system system.toml data OUT": "system.toml",
+    "adapt system test OUT": f"system {TEST}",
     "enroll system data OUT": f"system {DATA}",
     f"speakers add system OUT ana {AUDIO}": f"system {AUDIO}",
     "score system models test trials OUT": f"system models {TEST} trials",

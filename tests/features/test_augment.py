@@ -36,13 +36,23 @@ def test_noise_has_the_level_asked_for(samples, snr_db, seed):
 
 
 @given(seed=st.integers(0, 999))
-def test_a_channel_is_one_causal_filter_that_keeps_the_level(seed):
-    clean, impulse = hiss(14000), np.eye(1, 2048, dtype=np.float32)[0]
-    expected = np.convolve(clean, through_channel(impulse, seed))[: len(clean)]
-    expected *= np.linalg.norm(clean) / np.linalg.norm(expected)
+def test_a_channel_is_causal_and_keeps_the_level(seed):
+    clean = np.concatenate([np.zeros(3000, np.float32), hiss(11000)])
     heard = through_channel(clean, seed)
     assert heard.dtype == np.float32
-    np.testing.assert_allclose(heard, expected, atol=0.5)
+    assert np.linalg.norm(heard) == pytest.approx(np.linalg.norm(clean), rel=1e-4)
+    np.testing.assert_allclose(heard[:3000], 0, atol=0.05)
+
+
+def test_some_channels_are_telephone_lines_and_some_are_rooms():
+    impulse = np.eye(1, 16000, dtype=np.float32)[0]
+    responses = np.array(
+        [random_channel(impulse, 16000, np.random.default_rng(n)) for n in range(40)]
+    )
+    above_4500_hz = (abs(np.fft.rfft(responses)[:, 4500:]) ** 2).mean(axis=1)
+    after_50_ms = (responses[:, 800:] ** 2).sum(axis=1)
+    assert 4 < (above_4500_hz < 1e-4).sum() < 20
+    assert 4 < (after_50_ms > 1e-4).sum() < 24
 
 
 def test_channels_differ_at_every_frequency_and_add_no_delay():

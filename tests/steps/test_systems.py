@@ -91,17 +91,6 @@ def test_enrolling_one_more_leaves_the_others_untouched(default, tmp_path):
     assert before.items() <= after.items()
 
 
-def test_enrolment_warns_when_speakers_pass_for_each_other(default, toy, tmp_path, caplog):
-    spkgmm.enroll(default.system, toy.enroll, tmp_path / "distinct")
-    assert "pass for each other" not in caplog.text
-    alike = write_data(tmp_path / "data", [3], range(6), ["aaa"])
-    (alike / "utt2spk").write_text(
-        "".join(f"{utt} {utt}\n" for utt in column(alike / "utt2spk", 0))
-    )
-    spkgmm.enroll(default.system, alike, tmp_path / "alike")
-    assert "pass for each other" in caplog.text
-
-
 def test_a_voxceleb_list_names_files(gmm_ubm, toy, tmp_path):
     each_alone = shutil.copytree(toy.test, tmp_path / "data")
     utts = column(toy.test / "utt2spk", 0)
@@ -142,7 +131,9 @@ def test_one_long_recording_for_each_speaker_trains_and_calibrates(run_system, t
     for speaker, path in enumerate(sorted(background.glob("wav/*")), 10):
         soundfile.write(path, speak(speaker, syllables=150), RATE)
     data = SimpleNamespace(**vars(toy) | {"background": background})
-    assert load_system(run_system(tmp_path, "default", data=data).system).calibrated
+    assert load_system(
+        run_system(tmp_path, "default", {"gate": "none"}, data=data).system
+    ).calibrated
 
 
 def test_a_background_beyond_the_memory_limit_is_sampled_and_says_so(run_system, tmp_path):

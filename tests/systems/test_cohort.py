@@ -5,8 +5,6 @@ from numpy.testing import assert_allclose
 from spkgmm.systems.back_ends.embedding import Embedding
 from spkgmm.systems.back_ends.vectors import VectorScorer
 from spkgmm.systems.cohort import Cohort, CohortOptions
-from spkgmm.systems.held_out import plan_folds
-from spkgmm.systems.labels import Labels
 from spkgmm.systems.stream import Stream
 
 
@@ -27,23 +25,3 @@ def test_each_normalisation_matches_its_definition(method):
     t = standard(model @ test, sorted(models @ test)[kept])
     expected = {"z": z, "t": t}.get(method, (z + t) / 2)
     assert_allclose(stream.score(enrolled, [test[None]]), [[expected]])
-
-
-def test_calibration_trials_share_no_speaker_with_training_and_no_session_between_sides():
-    speakers, sessions, languages, copies = np.indices((9, 4, 2, 3)).reshape(4, -1)
-    labels = Labels(
-        *(each.astype(str) for each in (speakers, languages, sessions)),
-        origins=np.arange(len(copies)) // 3,
-        speeds=np.where(copies == 2, 1.1, 1),
-        degraded=copies == 1,
-        frames=np.full(len(copies), 200),
-    )
-    held_out = []
-    for fold in plan_folds(labels):
-        enrolled = [each.row for excerpts in fold.enrolments for each in excerpts]
-        tested = [each.row for each in fold.tests]
-        assert not set(speakers[fold.training]) & set(speakers[enrolled + tested])
-        assert not set(sessions[enrolled]) & set(sessions[tested])
-        assert not copies[enrolled + tested].any()
-        held_out += set(speakers[tested])
-    assert sorted(held_out) == list(range(9))

@@ -59,10 +59,13 @@ class SupervectorSettings(UbmVectorSettings):
     supervectors: Supervectors = field(default_factory=Supervectors)
     rank: int = 150
     language_weight: float = 1.5
+    floor: float = 6.0
 
     def __post_init__(self) -> None:
-        if self.rank < 0 or not 0 <= self.language_weight <= 100:
-            raise SpkgmmError("give a rank of 0 or more, and a language_weight from 0 to 100")
+        if self.rank < 0 or not (0 <= self.language_weight <= 100 and self.floor > 0):
+            raise SpkgmmError(
+                "give a rank of 0 or more, a language_weight from 0 to 100, and a floor above 0"
+            )
 
     def statistics(self, ubm: Gmm | None, frames: Floats) -> Floats:
         assert ubm is not None
@@ -76,5 +79,6 @@ class SupervectorSettings(UbmVectorSettings):
             classes(labels.voices, labels.languages),
             rank=self.rank,
             language_weight=self.language_weight,
+            floor=self.floor,
         )
         return Supervector(ubm, self.supervectors, compensation)

@@ -1,0 +1,93 @@
+"""How far a system's decisions can be trusted, from what its held-out trials showed.
+
+Two recordings that share something which the background lacked, be it a line, a kind of voice or
+their words, score too high. So the less familiar a claim is, the further it must clear the
+threshold; short of that, there is no decision.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from spkgmm.arrays import Floats
+from spkgmm.errors import SpkgmmError
+from spkgmm.models.sounds import Sounds
+
+RATES = np.geomspace(1e-5, 1, 101)  # of false accepts
+
+# Margins in nats, which cover how far strangers' scores rose between the benchmarks' corpora.
+_PER_SHARED_NOVELTY = 2.6
+_PER_UNFAMILIAR_DEVIATION = 9.0
+_FOR_ONE_NOVEL_SIDE = 3.0
+
+_UNFAMILIAR = (
+    "{} unlike any that this system was calibrated on; run `spkgmm adapt` on about ten other "
+    "speakers recorded in the same way"
+)
+_NOVEL_CONDITIONS = _UNFAMILIAR.format("the voice, microphone, line or room is")
+_NOVEL_SOUNDS = _UNFAMILIAR.format("the words or the language are")
+_WEAK = "strangers reach this score too often; record more speech"
+
+
+class Claim(NamedTuple):
+    """The recording conditions of both sides, and how familiar all their speech sounds."""
+
+    enrolment: Floats
+    test: Floats
+    familiarity: float
+
+
+@dataclass(frozen=True)
+class KnownConditions:
+    centre: Floats  # (F,)
+    whitening: Floats  # (F, F)
+    shared_limit: float = 0.0  # few held-out speakers' enrolments and tests shared more novelty
+    own_limit: float = 0.0  # and few of their recordings had more alone
+
+    def novelty(self, first: Floats, second: Floats) -> Floats:
+        """How far two recordings (..., F) depart from the background in the same direction."""
+        return np.vecdot(*((each - self.centre) @ self.whitening for each in (first, second)))
+
+
+@dataclass(frozen=True)
+class KnownSounds:
+    sounds: Sounds
+    limit: float  # few held-out claims were less familiar
+    deviation: float  # of their familiarity
+
+
+@dataclass(frozen=True)
+class Reliability:
+    thresholds: Floats  # that held-out impostors passed at each of RATES
+    lowest_rate: float  # that there were trials enough to measure
+    margin: float  # that keeps impostors rare even in familiar audio
+    conditions: KnownConditions | None
+    sounds: KnownSounds | None
+
+    def threshold_for(self, rate: float) -> float:
+        if rate < self.lowest_rate:
+            raise SpkgmmError(
+                f"this system's calibration data cannot support a false-accept rate of {rate:g} "
+                f"a speaker; give {self.lowest_rate:g} or more, or calibrate on more speakers"
+            )
+        return float(np.interp(np.log(rate), np.log(RATES), self.thresholds))
+
+    def doubt(self, claim: Claim, lead: float, *, by_prior: bool) -> str | None:
+        """Why a score that is `lead` above the threshold decides nothing, and the remedy."""
+        if lead <= 0:
+            is_unsafe = self._has_novel_side(claim) and lead > -_FOR_ONE_NOVEL_SIDE
+            return _NOVEL_CONDITIONS if is_unsafe else None
+        margins = {_WEAK: self.margin * by_prior}
+        if known := self.conditions:
+            excess = known.novelty(claim.enrolment, claim.test) - known.shared_limit
+            margins[_NOVEL_CONDITIONS] = _PER_SHARED_NOVELTY * float(excess)
+        if self.sounds:
+            deficit = (self.sounds.limit - claim.familiarity) / self.sounds.deviation
+            margins[_NOVEL_SOUNDS] = _PER_UNFAMILIAR_DEVIATION * deficit
+        reason = max(margins, key=margins.__getitem__)
+        return reason if lead < margins[reason] else None
+
+    def _has_novel_side(self, claim: Claim) -> bool:
+        known, sides = self.conditions, np.stack([claim.enrolment, claim.test])
+        return known is not None and bool(known.novelty(sides, sides).max() > known.own_limit)
