@@ -81,6 +81,8 @@ class Analysis:
         if not self.config.lead.table:
             peaks = features.argmax(axis=0)
             features = np.concatenate([[len(features)], peaks, np.diff(features[peaks[0]]) > 0])
+        else:
+            features = features[::16]
         return int.from_bytes(hashlib.sha256(features.tobytes()).digest()[:7])
 
     def utterance(self) -> Utterance:
