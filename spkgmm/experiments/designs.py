@@ -32,8 +32,10 @@ def _sessions(corpus: Corpus) -> Partition:
     """Half of one session to enrol; its other half, and half of another session, to test."""
     if not (sessions := by_session(corpus.running_speech)):
         raise Unavailable("most speakers have one session in `utt2session`; record more")
-    talks = group(sessions[0], lambda each: (each.speaker, each.language)).values()
-    one_each = [each for talk in talks for each in talk if each.session == talk[0].session]
+    talks = group(sessions[0], lambda each: (each.speaker, each.language))
+    return_later = {(each.speaker, each.language) for each in sessions[-1]}
+    in_both = [talk for key, talk in talks.items() if key in return_later]
+    one_each = [each for talk in in_both for each in talk if each.session == talk[0].session]
     enrolled, same_session = cut(one_each, 2)
     return Partition([enrolled, same_session + cut(sessions[-1], 2)[0]], are_sessions=False)
 

@@ -228,7 +228,8 @@ def test_a_lone_recording_is_cut_in_time():
 
 
 def test_the_control_of_sessions_tests_the_same_models_in_both():
-    trials = pairs(build(labelled(), "sessions", rotations=1).test)
+    corpus = without(labelled(speakers=7), lambda u: u.speaker == "s6" and u.session != "n0")
+    trials = pairs(build(corpus, "sessions", rotations=1).test)
     assert {each.session for model, _ in trials for each in model.utterances} == {"n0"}
     assert Counter(test.session for _, test in trials) == {"n0": 144, "n3": 144}
     assert all(test not in model.utterances for model, test in trials)

@@ -89,3 +89,9 @@ def test_launchers_need_no_activated_environment(tmp_path):
             assert run(script, "--help", cwd=tmp_path, env=BARE).startswith("usage: spkgmm ")
     converter = recipe / "utils/utt2spk_to_spk2utt.pl"
     assert run(converter, input="u1 a\nu2 a\n", env=BARE) == "a u1 u2\n"
+
+
+def test_a_recipe_with_no_synthetic_corpus_takes_its_real_one(tmp_path):
+    command = [ROOT / "egs/librispeech/run.sh", "--stage=1", "--work-dir", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, env=BARE)
+    assert "needs" in done.stderr and "corpus/librispeech" in done.stderr

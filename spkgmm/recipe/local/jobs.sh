@@ -35,13 +35,16 @@ each_job() {
   local list=$EXP/conf/jobs cores=${nj:-$(nproc)} fold built_in
   needs "$list"
   # One system can take most of the training time, so there only folds run side by side.
-  if [[ $1 == train ]]; then SLOTS=$(cut -d' ' -f2 "$list" | sort -u | wc -l); else SLOTS=$(wc -l <"$list"); fi
-  SLOTS=$((SLOTS < cores ? SLOTS : cores))
+  SLOTS=$(wc -l <"$list")
+  if [[ $1 == train ]]; then SLOTS=$(cut -d' ' -f2 "$list" | sort -u | wc -l); fi
+  # Unless --nj forbids it, one job more than cores keeps three folds from idling one of two.
+  local most=${nj:-$((cores + (cores > 1)))}
+  SLOTS=$((SLOTS < most ? SLOTS : most))
   while read -r SYSTEM fold built_in; do
     if [[ $1 == train && -n $built_in ]]; then continue; fi
     while ((${#PIDS[@]} >= SLOTS)); do finish_job; done
     echo "$1: $SYSTEM, $fold"
-    LISTS=$DATA/$fold OUT=$EXP/$SYSTEM/$fold JOB_CORES=$((cores / SLOTS))
+    LISTS=$DATA/$fold OUT=$EXP/$SYSTEM/$fold JOB_CORES=$((cores > SLOTS ? cores / SLOTS : 1))
     TRAINED=${built_in:-$OUT/system}
     "$1"
   done <"$list"
