@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from pages import follow
 from report.latex import needs_latex
-from support import ROOT
 
 from spkgmm import evaluate
 from spkgmm.datadir.directory import DataDir
@@ -45,7 +44,6 @@ def test_evaluation(tmp_path):
 @pytest.mark.slow
 @needs_latex
 @pytest.mark.skipif(not campplus_is_at_hand(), reason="needs the speaker network")
-@pytest.mark.skipif(not (ROOT / "spkgmm/systems/presets/hybrid.toml").exists(), reason="no hybrid")
 def test_comparing(toy, tmp_path):
     for name in ("background", "enroll", "test"):
         shutil.copytree(getattr(toy, name), tmp_path / "data" / name)
