@@ -21,7 +21,7 @@ _DIMS = 12
 _STEP, _MIN_FRAMES, _MAX_FRAMES = 10, 80, 600  # of a cut, a segment, and the search for a cut
 _SLIGHT_CHANGE = 1.15  # nats a frame; one voice seldom shows more, and two seldom less
 _MIN_SHARE = 0.1
-_TWO_VOICES = -4.0  # the log-likelihood ratio that one second must fall below; more needs less
+_TWO_VOICES = -3.0  # the log-likelihood ratio that one second must fall below; more needs less
 
 
 class Split(NamedTuple):
