@@ -10,6 +10,7 @@ from spkgmm.arrays import Floats, Ints
 from spkgmm.recognition.clustering import centroids, cluster
 from spkgmm.recognition.decisions import Rule
 from spkgmm.recognition.results import Turn
+from spkgmm.recognition.second_voice import has_network
 from spkgmm.recognition.speakers import Everyone
 from spkgmm.recognition.speech import Speech, covariance
 from spkgmm.systems.analysis import Utterance
@@ -64,8 +65,7 @@ def _find_turns(system: System, speech: Speech, speakers: int | None) -> list[Sp
     if not embedded:
         return []
     embeddings = np.stack(list(embedded.values()))
-    by_network = any(each.network for each in system.config.front_ends)
-    clusters = cluster(embeddings, speakers, by_network=by_network)
+    clusters = cluster(embeddings, speakers, by_network=has_network(system))
     cosines = centroids(embeddings, clusters) @ embeddings.T
     frames = np.arange(len(speech))
     labels = np.argmax([np.interp(frames, list(embedded), each) for each in cosines], axis=0)

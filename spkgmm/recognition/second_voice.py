@@ -19,9 +19,11 @@ Voice = Sequence[Utterance]
 
 _DIMS = 12
 _STEP, _MIN_FRAMES, _MAX_FRAMES = 10, 80, 600  # of a cut, a segment, and the search for a cut
-_SLIGHT_CHANGE = 1.15  # nats a frame; one voice seldom shows more, and two seldom less
+# A short claim is spared a second run of the network if its spectrum changes little (nats a frame).
+_QUICK_FRAMES, _SLIGHT_CHANGE = 400, 1.15
 _MIN_SHARE = 0.1
-_TWO_VOICES = -3.0  # the log-likelihood ratio that one second must fall below; more needs less
+# Log-likelihood ratios that one person seldom falls below: in a second, and in another language.
+_ONE_SECOND, _GMM_LANGUAGE, _NETWORK_LANGUAGE = -3.0, -1.0, -2.5
 
 
 class Split(NamedTuple):
@@ -32,11 +34,13 @@ class Split(NamedTuple):
 
     def is_two_voices(self, system: System, claimed: Model | None = None) -> bool:
         """A `claimed` speaker who matches one group adds their word on the other."""
-        evidence = likeness(system, system.enroll(self.main), self.second)
+        ratios = [likeness(system, system.enroll(self.main), self.second)]
         if claimed:
             worse, better = sorted(likeness(system, claimed, voice) for voice in self)
-            evidence += worse * (better > 0)
-        return bool(evidence < _TWO_VOICES / seconds_of(self.second) ** 1.5)
+            ratios += [worse] * (better > 0)
+        for_language = _NETWORK_LANGUAGE if has_network(system) else _GMM_LANGUAGE
+        for_shortness = _ONE_SECOND / seconds_of(self.second) ** 1.5
+        return sum(ratios) < min(for_language * len(ratios), for_shortness)
 
 
 def best_split(system: System, analysis: Analysis) -> Split | None:
@@ -47,8 +51,7 @@ def best_split(system: System, analysis: Analysis) -> Split | None:
     if len(speech) < 2 * _MIN_FRAMES:
         return None
     cuts, change = _cuts(speech.cepstra[:, :_DIMS])
-    is_costly = any(each.network for each in system.config.front_ends)
-    if is_costly and len(speech) <= _MAX_FRAMES and change < _SLIGHT_CHANGE:
+    if has_network(system) and len(speech) <= _QUICK_FRAMES and change < _SLIGHT_CHANGE:
         return None
     segments = [each for span in pairwise(cuts) if (each := speech.utterance(*span))]
     if len(segments) < 2:
@@ -61,6 +64,10 @@ def likeness(system: System, model: Model, voice: Voice) -> float:
     """The average score of a voice's speech against the model."""
     scores = system.score(stack_models([model]), voice)[0]
     return float(np.average(scores, weights=[each.speech_frames for each in voice]))
+
+
+def has_network(system: System) -> bool:
+    return any(each.network for each in system.config.front_ends)
 
 
 def seconds_of(voice: Voice) -> float:

@@ -49,3 +49,9 @@ def recordings(read_aloud, clip, tmp_path):
     turns = [read_aloud(reader, at, at + 5) for at in (10, 15) for reader in (0, 1)]
     clip(np.concatenate(turns), "interview.wav", 16000)
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def ungated(run_system, tmp_path_factory):
+    """The speech detector stops taking toy voices for speech after a few seconds."""
+    return run_system(tmp_path_factory.mktemp("ungated"), "supervector", {"gate": "none"})

@@ -53,8 +53,8 @@ def test_the_number_of_speakers_is_found_or_obeyed(pretrained, meeting, read_alo
     assert len(speakers_in(pretrained.diarize((meeting, 16000), speakers=2))) == 2
 
 
-def test_only_the_enrolled_are_named(default):
-    people = spkgmm.Recogniser(default.system)
+def test_only_the_enrolled_are_named(ungated):
+    people = spkgmm.Recogniser(ungated.system)
     people.enroll("speaker1", (speak(1), RATE), (speak(1, take=1), RATE))
     talk = np.concatenate([speak(n % 2, take=2 + n, syllables=24) for n in range(4)])
     turns = people.diarize((talk, RATE))

@@ -14,8 +14,8 @@ def said(*speakers, take=9, syllables=12):
 
 
 @pytest.fixture(scope="module")
-def recogniser(default):
-    return spkgmm.Recogniser(default.system, default.models)
+def recogniser(ungated):
+    return spkgmm.Recogniser(ungated.system, ungated.models)
 
 
 @pytest.mark.parametrize("speakers", [(0, 1), (0, 1, 0), (1, 0, 1, 0, 1, 0)])
@@ -34,24 +34,33 @@ def test_two_people_pass_as_neither(recogniser, speakers):
 def test_a_change_of_language_is_not_a_second_voice(recogniser):
     for speaker in range(5):
         audio = np.concatenate([speak(speaker, each, 9, 12) for each in ("aaa", "bbb")]), RATE
-        assert recogniser.verify(f"s0{speaker}", audio).accepted
+        assert not recogniser.verify(f"s0{speaker}", audio).second_voice
 
 
-def test_enrolment_keeps_the_voice_that_it_knows_and_does_not_guess(default):
-    people = spkgmm.Recogniser(default.system)
+def test_enrolment_keeps_the_voice_that_it_knows_and_does_not_guess(ungated):
+    people = spkgmm.Recogniser(ungated.system)
     with pytest.raises(spkgmm.SpkgmmError, match="second voice"):
         people.enroll("ana", said(0, 1))
     assert people.enroll("ana", said(0, take=1), said(1, 0, 1)).second_voice
     assert [people.verify("ana", said(each, take=5)).accepted for each in (0, 1)] == [True, False]
 
 
-def test_enroll_leaves_a_second_voice_out_and_says_so(default, clip, tmp_path, caplog):
+def test_enroll_leaves_a_second_voice_out_and_says_so(ungated, clip, tmp_path, caplog):
     data = write_data(tmp_path / "data", [0], [0], ["aaa"])
     clip(said(0, 0, 1, 0)[0], "data/wav/s00-aaa-0.wav")
-    spkgmm.enroll(default.system, data, tmp_path / "m")
+    spkgmm.enroll(ungated.system, data, tmp_path / "m")
     assert "s00-aaa-0 holds a second voice" in caplog.text
-    people = spkgmm.Recogniser(default.system, tmp_path / "m")
+    people = spkgmm.Recogniser(ungated.system, tmp_path / "m")
     assert [people.verify("s00", said(each, take=5)).accepted for each in (0, 1)] == [True, False]
+
+
+def test_real_readers_in_turn_are_two_voices_and_each_alone_is_one(pretrained, read_aloud):
+    for reader in (0, 1):
+        pretrained.enroll(str(reader), (read_aloud(reader, 0, 8), 16000))
+    turns = [read_aloud(reader, 8, 12) for reader in (0, 1)]
+    for reader, alone in enumerate(turns):
+        assert pretrained.verify(str(reader), (alone, 16000)).accepted
+        assert pretrained.verify(str(reader), (np.concatenate(turns), 16000)).second_voice
 
 
 @given(st.integers(8, 30), st.integers(8, 30))

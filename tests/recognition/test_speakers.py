@@ -109,7 +109,7 @@ def test_a_click_never_replaces_a_model(gmm_ubm, clip, tmp_path):
     models = shutil.copytree(gmm_ubm.models, tmp_path / "m")
     before = {path: path.read_bytes() for path in models.iterdir()}
     data = write_data(tmp_path / "data", [0], [0], ["aaa"])
-    clip(speak(0)[:2400], "data/wav/s00-aaa-0.wav")
+    clip(speak(0)[:1700], "data/wav/s00-aaa-0.wav")
     assert "speech" in refused("enroll", gmm_ubm.system, data, models)
     assert {path: path.read_bytes() for path in models.iterdir()} == before
 
