@@ -200,7 +200,7 @@ class LevelVadOptions(_Checked):
 
     def _check(self) -> None:
         self._require_between("range_db", 6, 120)
-        self._require_between("margin_db", 0, 60)
+        self._require_between("margin_db", -60, 60)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 from spkgmm.arrays import Floats, Ints
 from spkgmm.models.projections import class_means, principal_axes, unit_length, within_class
 
-_OWN_COVARIANCE = 0.7  # the rest of a block's covariance is the average over components
+_OWN_COVARIANCE = 0.9  # the rest of a block's covariance is the average over components
 _SPHERE_SHARE = 0.02
 
 

@@ -10,10 +10,10 @@ from spkgmm.models.em import EmOptions, fit_gmm
 from spkgmm.models.gmm import Gmm
 from spkgmm.models.projections import covariance, whitening
 
-_CEPSTRA = 6  # the first few say more of the sound than of the speaker
-_CONTEXT = np.array([-8, -4, 0, 4, 8])  # frames
-_DIM = 20
-_COMPONENTS, _FRAMES_PER_COMPONENT = 128, 250
+_CEPSTRA = 8  # the first few say more of the sound than of the speaker
+_CONTEXT = np.array([-12, -8, -4, 0, 4, 8, 12])  # frames
+_DIM = 24
+_COMPONENTS, _FRAMES_PER_COMPONENT = 256, 200
 _MAX_NATS = 10  # for one frame
 _MAX_FRAMES = 3000  # of one utterance
 

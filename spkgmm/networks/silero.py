@@ -24,7 +24,7 @@ POSSIBLE = 0.35  # the probability that bounds a stretch
 # It is speech if so many of its steps pass any one level. Barks and notes mislead more briefly.
 LEVELS, NEEDED_STEPS, NEEDED_IN_A_WORD = (0.5, 0.7, 0.85), (10, 5, 3), (5, 4, 3)
 WORD_SECONDS = 3  # a recording this short may hold one syllable, and gives few chances to err
-NEAR_STEPS = 100  # so close to sure speech, a weak stretch is likely to be a word too
+NEAR_STEPS = 100  # two weak stretches this close are likely to be words
 MARGIN_STEPS = 4  # the network misses weak beginnings and ends
 
 
@@ -40,15 +40,15 @@ def speech_regions(signal: Signal, rate: int) -> Floats:
     probabilities = speech_probabilities(signal, rate)
     is_speech = np.zeros(len(probabilities), bool)
     runs = _runs(probabilities > POSSIBLE)
-    counts = [(probabilities[start:stop, None] > LEVELS).sum(axis=0) for start, stop in runs]
-    is_word = len(signal) <= WORD_SECONDS * rate
-    sure = np.array(
-        [run for run, count in zip(runs, counts, strict=True) if (count >= NEEDED_STEPS).any()]
-    )
-    for (start, stop), count in zip(runs, counts, strict=True):
-        is_near = len(sure) and np.maximum(sure[:, 0] - stop, start - sure[:, 1]).min() < NEAR_STEPS
-        if (is_word or is_near) and (count >= NEEDED_IN_A_WORD).any():
-            is_speech[max(start - MARGIN_STEPS, 0) : stop + MARGIN_STEPS] = True
+    passed = np.cumsum(np.append(0, probabilities)[:, None] > LEVELS, axis=0)
+    counts = passed[runs[:, 1]] - passed[runs[:, 0]]
+    is_like_word = (counts >= NEEDED_IN_A_WORD).any(axis=1)
+    runs, is_sure = runs[is_like_word], (counts[is_like_word] >= NEEDED_STEPS).any(axis=1)
+    are_near = runs[1:, 0] - runs[:-1, 1] < NEAR_STEPS
+    is_sure[1:] |= are_near
+    is_sure[:-1] |= are_near
+    for start, stop in runs[is_sure | (len(signal) <= WORD_SECONDS * rate)]:
+        is_speech[max(start - MARGIN_STEPS, 0) : stop + MARGIN_STEPS] = True
     return np.minimum(_runs(is_speech) * STEP_SECONDS, len(signal) / rate)
 
 

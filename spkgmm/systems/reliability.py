@@ -17,9 +17,10 @@ from spkgmm.models.sounds import Sounds
 RATES = np.geomspace(1e-5, 1, 101)  # of false accepts
 
 # Margins in nats, which cover how far strangers' scores rose between the benchmarks' corpora.
-_PER_SHARED_NOVELTY = 2.6
-_PER_UNFAMILIAR_DEVIATION = 9.0
+_PER_SHARED_NOVELTY = 3.2
+_PER_UNFAMILIAR_NAT = 40.0
 _FOR_ONE_NOVEL_SIDE = 3.0
+_EXPLAINED_BY_NOVELTY = 0.3  # nats a frame: an unusual voice makes even known words sound odd
 
 _UNFAMILIAR = (
     "{} unlike any that this system was calibrated on; run `spkgmm adapt` on about ten other "
@@ -54,7 +55,6 @@ class KnownConditions:
 class KnownSounds:
     sounds: Sounds
     limit: float  # few held-out claims were less familiar
-    deviation: float  # of their familiarity
 
 
 @dataclass(frozen=True)
@@ -78,13 +78,16 @@ class Reliability:
         if lead <= 0:
             is_unsafe = self._has_novel_side(claim) and lead > -_FOR_ONE_NOVEL_SIDE
             return _NOVEL_CONDITIONS if is_unsafe else None
-        margins = {_WEAK: self.margin * by_prior}
+        novelty = deficit = 0.0
         if known := self.conditions:
-            excess = known.novelty(claim.enrolment, claim.test) - known.shared_limit
-            margins[_NOVEL_CONDITIONS] = _PER_SHARED_NOVELTY * float(excess)
+            novelty = max(float(known.novelty(claim.enrolment, claim.test)) - known.shared_limit, 0)
         if self.sounds:
-            deficit = (self.sounds.limit - claim.familiarity) / self.sounds.deviation
-            margins[_NOVEL_SOUNDS] = _PER_UNFAMILIAR_DEVIATION * deficit
+            deficit = self.sounds.limit - claim.familiarity - _EXPLAINED_BY_NOVELTY * novelty
+        margins = {
+            _WEAK: self.margin * by_prior,
+            _NOVEL_CONDITIONS: _PER_SHARED_NOVELTY * novelty,
+            _NOVEL_SOUNDS: _PER_UNFAMILIAR_NAT * deficit,
+        }
         reason = max(margins, key=margins.__getitem__)
         return reason if lead < margins[reason] else None
 

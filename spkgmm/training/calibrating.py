@@ -20,7 +20,7 @@ from spkgmm.training.held_out import Fold, plan_folds
 
 _IMPOSTOR_TRIALS = 60_000  # more only slow the fit
 _ERRORS_NEEDED = 30  # to measure a rate (Doddington's rule)
-_SAFE_RATE = 0.025  # of impostors, among typical claims at even odds
+_SAFE_RATE = 0.05  # of impostors, among typical claims at even odds
 
 StreamFitter = Callable[[Background, int], Stream]
 

@@ -16,7 +16,7 @@ from spkgmm.training.held_out import FOLDS, Fold
 _WITHIN_SPEAKER_SHARE = 0.5
 _DIAGONAL_SHARE = 0.1
 _NOVEL_SHARE = 0.02  # of held-out claims
-_UNFAMILIAR_SHARE = 0.05
+_UNFAMILIAR_SHARE = 0.04
 _SEGMENTS_FOR_SOUNDS = 1000
 
 
@@ -52,7 +52,6 @@ def known_sounds(background: Background, folds: Sequence[Fold]) -> KnownSounds |
     return KnownSounds(
         _fit_sounds(background, np.arange(len(labels)), stream),
         _quantile(claims, _UNFAMILIAR_SHARE),
-        max(float(np.concatenate(claims).std()), 1e-3),
     )
 
 
@@ -68,8 +67,9 @@ def _fit_conditions(labels: Labels) -> KnownConditions:
 
 
 def _fit_sounds(background: Background, rows: Ints, stream: int) -> Sounds:
-    originals = rows[background.labels.is_original[rows]]
-    return fit_sounds(background.read(evenly(originals, _SEGMENTS_FOR_SOUNDS), stream))
+    """Copies at other speeds keep an unusual voice from passing for unusual words."""
+    clean = rows[~(background.labels.degraded | background.labels.cropped)[rows]]
+    return fit_sounds(background.read(evenly(clean, _SEGMENTS_FOR_SOUNDS), stream))
 
 
 def _quantile(values: Sequence[Floats], share: float) -> float:
