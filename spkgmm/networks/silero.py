@@ -25,20 +25,32 @@ POSSIBLE = 0.35  # the probability that bounds a stretch
 LEVELS, NEEDED_STEPS, NEEDED_IN_A_WORD = (0.5, 0.7, 0.85), (10, 5, 3), (5, 4, 3)
 WORD_SECONDS = 3  # a recording this short may hold one syllable, and gives few chances to err
 NEAR_STEPS = 100  # two weak stretches this close are likely to be words
+NEEDED_IF_DOUBTFUL, DOUBTFUL = 4, 0.75
 MARGIN_STEPS = 4  # the network misses weak beginnings and ends
 
 
-def speech_frames(signal: Signal, grid: FrameGrid) -> Bools:
-    """Which frames (T,) of the grid have their centre in speech."""
+def speech_frames(signal: Signal, grid: FrameGrid) -> Floats:
+    """For each frame (T,) of the grid, 1 if its centre is in speech, and otherwise 0.
+
+    In a recording with no sure speech, what may yet be a word gets DOUBTFUL.
+    """
+    probabilities = speech_probabilities(signal, grid.rate)
+    runs, value = _sure_runs(probabilities), 1.0
+    if not len(runs):
+        runs, value = _runs(probabilities > POSSIBLE), DOUBTFUL
+        runs = runs[np.diff(runs)[:, 0] >= NEEDED_IF_DOUBTFUL]
     centres = (grid.centre(0) + grid.shift * np.arange(grid.count(len(signal)))) / grid.rate
-    edges = speech_regions(signal, grid.rate).ravel()
-    return np.searchsorted(edges, centres, side="right") % 2 == 1
+    edges = _regions(runs, len(probabilities)).ravel()
+    return (np.searchsorted(edges, centres, side="right") % 2 * value).astype(np.float32)
 
 
 def speech_regions(signal: Signal, rate: int) -> Floats:
-    """(N, 2): where each stretch of speech starts and ends, in seconds, in order and apart."""
+    """(N, 2): where each stretch of sure speech starts and ends, in seconds, in order and apart."""
     probabilities = speech_probabilities(signal, rate)
-    is_speech = np.zeros(len(probabilities), bool)
+    return np.minimum(_regions(_sure_runs(probabilities), len(probabilities)), len(signal) / rate)
+
+
+def _sure_runs(probabilities: Floats) -> Ints:
     runs = _runs(probabilities > POSSIBLE)
     passed = np.cumsum(np.append(0, probabilities)[:, None] > LEVELS, axis=0)
     counts = passed[runs[:, 1]] - passed[runs[:, 0]]
@@ -47,9 +59,14 @@ def speech_regions(signal: Signal, rate: int) -> Floats:
     are_near = runs[1:, 0] - runs[:-1, 1] < NEAR_STEPS
     is_sure[1:] |= are_near
     is_sure[:-1] |= are_near
-    for start, stop in runs[is_sure | (len(signal) <= WORD_SECONDS * rate)]:
+    return runs[is_sure | (len(probabilities) * STEP_SECONDS <= WORD_SECONDS)]
+
+
+def _regions(runs: Ints, steps: int) -> Floats:
+    is_speech = np.zeros(steps, bool)
+    for start, stop in runs:
         is_speech[max(start - MARGIN_STEPS, 0) : stop + MARGIN_STEPS] = True
-    return np.minimum(_runs(is_speech) * STEP_SECONDS, len(signal) / rate)
+    return _runs(is_speech) * STEP_SECONDS
 
 
 def speech_probabilities(signal: Signal, rate: int) -> Floats:

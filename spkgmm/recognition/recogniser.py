@@ -175,7 +175,7 @@ class Recogniser:
         with open_signals(audio, rates=config.rates, channel=channel, pcm_rate=pcm_rate) as signals:
             try:
                 analysis = Analysis.of(config, signals)
-                require_speech(analysis.speech_seconds)
+                require_speech(analysis.speech_seconds * analysis.is_surely_speech)
                 yield analysis
             except NoSpeechError as error:
                 raise SpkgmmError(f"{name} {error}") from error

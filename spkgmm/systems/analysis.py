@@ -13,7 +13,7 @@ from spkgmm.arrays import Bools, Floats
 from spkgmm.features.framing import Signal
 from spkgmm.features.normalise import Moments
 from spkgmm.systems.config import SystemConfig
-from spkgmm.systems.extractors import RawFeatures, Share
+from spkgmm.systems.extractors import RawFeatures, Share, SileroGate
 from spkgmm.systems.front_end import FrontEnd, NoSpeechError
 
 MIN_SPEECH_SECONDS = 0.15  # to enrol a speaker or score a test; a digit can be as short as 0.2 s
@@ -71,6 +71,12 @@ class Analysis:
         """(N, 2): where each run of speech starts and ends, in seconds."""
         edges = np.flatnonzero(np.diff(self.is_speech, prepend=False, append=False))
         return edges.reshape(-1, 2) * self.config.lead.frame_seconds
+
+    @property
+    def is_surely_speech(self) -> bool:
+        """A corpus is trusted to hold speech, so doubtful words pass there. A claim is not."""
+        gates = (each for each in self.config.extractors if isinstance(each, SileroGate))
+        return all((self.raw[gate] == 1).any() for gate in gates)
 
     @property
     def digest(self) -> int:

@@ -86,7 +86,7 @@ class PitchExtractor:
 
 @dataclass(frozen=True)
 class SileroGate:
-    """Whether each 10 ms is speech. It has no settings, so all streams share its decisions."""
+    """How surely each 10 ms is speech. It has no settings, so all streams share its decisions."""
 
     name: ClassVar[str] = "speech"
     grid: ClassVar[FrameGrid] = FrameGrid(16000, 160, 160)
@@ -94,7 +94,7 @@ class SileroGate:
     def compute(self, raw: RawFeatures) -> Floats:
         from spkgmm.networks.silero import speech_frames
 
-        return speech_frames(raw.signal(self.grid.rate), self.grid).astype(np.float32)
+        return speech_frames(raw.signal(self.grid.rate), self.grid)
 
 
 def gated(gate: SileroGate | None, raw: RawFeatures, count: int) -> Bools:

@@ -87,3 +87,11 @@ def test_single_words_pass_and_everyday_sounds_do_not():
             sound = np.concatenate([frame.to_ndarray()[0] for frame in clip.decode(audio=0)])
         passed.append(len(speech_regions(32768 * sound, 48000)) > 0)
     assert np.mean(passed) <= 0.1
+
+
+@pytest.mark.parametrize(("steps", "value"), [(3, 0), (4, silero.DOUBTFUL), (10, 1)])
+def test_a_weak_word_is_doubtful_and_a_blip_is_nothing(monkeypatch, steps, value):
+    probabilities = np.zeros(125, np.float32)
+    probabilities[50 : 50 + steps] = 0.6
+    monkeypatch.setattr(silero, "speech_probabilities", lambda *_: probabilities)
+    assert speech_frames(np.zeros(64000), FrameGrid(16000, 160, 160)).max() == value
