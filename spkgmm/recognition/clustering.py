@@ -17,9 +17,10 @@ _MIN_WINDOWS = 4
 _CHANCE = 3.0  # over its size: how far chance alone sets a cluster apart
 _MANY_WINDOWS = 200  # fewer give chance less to choose from
 _MAX_SIZE = 40  # more windows prove no more, as one speaker's moods differ too
+_UNEVEN = 0.3  # a small cluster beside a large one is often its speaker, putting on a voice
 _PRIOR_PAIRS = 2
 _MAX_SPREAD = 1.1  # times the local one; or a cluster that took in two people would take in all
-_APART = 0.64  # chosen on LibriSpeech's dev-clean, at 16 and 8 kHz, and on AN4
+_APART = 0.6  # chosen on LibriSpeech's dev-clean (16 and 8 kHz) and train-clean-5, and on AN4
 _GMM_SCALE = 0.52
 
 
@@ -105,6 +106,7 @@ def _separations(embeddings: Floats, labels: Ints, by_network: bool) -> Floats:
     # A GMM's vectors of so little speech are mostly noise, so only the rest can differ.
     scale = within**2 if by_network else _GMM_SCALE * np.maximum(1 - within, 0.01)
     separations = (distances - within) / scale - np.add.outer(chance, chance)
+    separations -= _UNEVEN * (1 - np.minimum.outer(sizes, sizes) / np.maximum.outer(sizes, sizes))
     np.fill_diagonal(separations, np.inf)
     return separations
 
