@@ -8,7 +8,7 @@ import numpy as np
 from spkgmm.errors import SpkgmmError, examples
 from spkgmm.recognition.decisions import background
 from spkgmm.recognition.results import Enrolment
-from spkgmm.recognition.second_voice import Voice, best_split, likeness, seconds_of
+from spkgmm.recognition.second_voice import Split, Voice, best_split, likeness, seconds_of
 from spkgmm.recognition.speakers import Everyone, Speakers
 from spkgmm.systems.analysis import MIN_SPEECH_SECONDS, Analysis, require_speech
 from spkgmm.systems.system import Model, System
@@ -62,6 +62,9 @@ def own_speech(
         main, second = recordings[name]
         known = [each for voice in own.values() for each in voice]
         model = system.enroll(known, earlier=earlier) if known else earlier
+        if model and not Split(main, second).is_two_voices(system, model):
+            own[name] = [*main, *second]  # their other speech vouches for both
+            continue
         if model and likeness(system, model, second) > likeness(system, model, main):
             main, second = second, main
         if not model and _is_dialogue(system, main, second):
