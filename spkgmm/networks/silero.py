@@ -53,9 +53,9 @@ def speech_regions(signal: Signal, rate: int) -> Floats:
 def _sure_runs(probabilities: Floats) -> Ints:
     runs = _runs(probabilities > POSSIBLE)
     passed = np.cumsum(np.append(0, probabilities)[:, None] > LEVELS, axis=0)
-    counts = passed[runs[:, 1]] - passed[runs[:, 0]]
-    is_like_word = (counts >= NEEDED_IN_A_WORD).any(axis=1)
-    runs, is_sure = runs[is_like_word], (counts[is_like_word] >= NEEDED_STEPS).any(axis=1)
+    counts: Ints = passed[runs[:, 1]] - passed[runs[:, 0]]
+    is_like_word = np.any(counts >= NEEDED_IN_A_WORD, axis=1)
+    runs, is_sure = runs[is_like_word], np.any(counts[is_like_word] >= NEEDED_STEPS, axis=1)
     are_near = runs[1:, 0] - runs[:-1, 1] < NEAR_STEPS
     is_sure[1:] |= are_near
     is_sure[:-1] |= are_near

@@ -1,14 +1,14 @@
 """Score normalisation against a cohort of background speakers: Z, T, S and adaptive S-norm."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from spkgmm.arrays import Arrays, Floats
+from spkgmm.arrays import Arrays, Floats, Ints
 from spkgmm.errors import SpkgmmError
 from spkgmm.systems.back_ends import base
-from spkgmm.systems.labels import Labels, evenly, groups
+from spkgmm.systems.labels import Labels, classes, evenly, groups
 
 MIN_SPEAKERS = 3
 
@@ -29,10 +29,17 @@ class Cohort:
     options: CohortOptions
     models: Arrays
     probes: Arrays | None  # None where the models serve
+    floors: Floats | None = None  # (2, 2): the least moments of a model, and of a test
 
     def model_moments(self, back_end: base.BackEnd, model: Arrays) -> Floats:
         """The mean and deviation (2,) of the scores that impostors get against one model."""
-        return self._moments(back_end.score(base.stack([model]), self.probes or self.models))[0]
+        moments = self._moments(back_end.score(base.stack([model]), self.probes or self.models))[0]
+        return moments if self.floors is None else np.maximum(moments, self.floors[0])
+
+    def test_moments(self, back_end: base.BackEnd, probes: Arrays) -> Floats:
+        """Likewise (U, 2), of the scores that each test gets against impostors' models."""
+        moments = self._moments(back_end.score(self.models, probes).T)
+        return moments if self.floors is None else np.maximum(moments, self.floors[1])
 
     def normalise(
         self, back_end: base.BackEnd, scores: Floats, model_moments: Floats, probes: Arrays
@@ -40,7 +47,7 @@ class Cohort:
         z_normalised = (scores - model_moments[:, :1]) / model_moments[:, 1:]
         if self.options.method == "z":
             return z_normalised
-        mean, deviation = self._moments(back_end.score(self.models, probes).T).T
+        mean, deviation = self.test_moments(back_end, probes).T
         t_normalised = (scores - mean) / deviation
         return t_normalised if self.options.method == "t" else (z_normalised + t_normalised) / 2
 
@@ -63,3 +70,34 @@ def fit_cohort(
         return Cohort(options, base.stack(models), None)
     sampled = evenly(np.concatenate(members), options.size)
     return Cohort(options, base.stack(models), back_end.probes(base.take(statistics, sampled)))
+
+
+def adapt_cohort(
+    earlier: Cohort, back_end: base.BackEnd, statistics: base.Statistics, labels: Labels
+) -> Cohort:
+    """Add a few speakers who were recorded in a new way.
+
+    That way raises everyone's scores, but the cohort shows it only for voices like its own, and
+    ten speakers may all be of one sex. So nobody's moments may be less than theirs typically are.
+    """
+
+    def joined(rows: Ints, options: CohortOptions) -> Cohort:
+        added = fit_cohort(options, back_end, base.take(statistics, rows), labels.take(rows))
+        probes = _joined(added.probes, earlier.probes) if added.probes and earlier.probes else None
+        return Cohort(options, _joined(added.models, earlier.models), probes)
+
+    options, in_half = earlier.options, classes(labels.speakers) % 2 == 0
+    half = joined(np.flatnonzero(in_half), replace(options, closest=max(2, options.closest // 2)))
+    others = np.flatnonzero(~in_half & labels.is_original)
+    models = [
+        back_end.enroll(base.take(statistics, others[each]), list(labels.languages[others[each]]))
+        for each in groups(labels.speakers[others], labels.languages[others])
+    ]
+    of_models = [half.model_moments(back_end, model) for model in models]
+    of_tests = half.test_moments(back_end, back_end.probes(base.take(statistics, others)))
+    floors = np.stack([np.median(of_models, axis=0), np.median(of_tests, axis=0)])
+    return replace(joined(np.arange(len(labels)), options), floors=floors)
+
+
+def _joined(first: Arrays, second: Arrays) -> Arrays:
+    return {name: np.concatenate([first[name], second[name]]) for name in first}

@@ -5,7 +5,7 @@ their words, score too high. So the less familiar a claim is, the further it mus
 threshold; short of that, there is no decision.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ _PER_SHARED_NOVELTY = 3.2
 _PER_UNFAMILIAR_NAT = 40.0
 _FOR_ONE_NOVEL_SIDE = 3.0
 _EXPLAINED_BY_NOVELTY = 0.3  # nats a frame: an unusual voice makes even known words sound odd
+_NOVELTY_OF_FEW, _UNFAMILIARITY_OF_FEW = 1.0, 0.6
 
 _UNFAMILIAR = (
     "{} unlike any that this system was calibrated on; run `spkgmm adapt` on about ten other "
@@ -72,6 +73,17 @@ class Reliability:
                 f"a speaker; give {self.lowest_rate:g} or more, or calibrate on more speakers"
             )
         return float(np.interp(np.log(rate), np.log(RATES), self.thresholds))
+
+    def widened(self, least_margin: float) -> "Reliability":
+        """A few speakers show only some of the voices and words that their recordings may hold."""
+        conditions, sounds = self.conditions, self.sounds
+        return replace(
+            self,
+            margin=max(self.margin, least_margin),
+            conditions=conditions
+            and replace(conditions, shared_limit=conditions.shared_limit + _NOVELTY_OF_FEW),
+            sounds=sounds and replace(sounds, limit=sounds.limit - _UNFAMILIARITY_OF_FEW),
+        )
 
     def doubt(self, claim: Claim, lead: float, *, by_prior: bool) -> str | None:
         """Why a score that is `lead` above the threshold decides nothing, and the remedy."""

@@ -9,6 +9,7 @@ import numpy as np
 from spkgmm.arrays import Ints
 from spkgmm.errors import SpkgmmError
 from spkgmm.models.gmm import Gmm
+from spkgmm.systems.cohort import adapt_cohort
 from spkgmm.systems.stream import Stream, with_cohort
 from spkgmm.systems.system import System
 from spkgmm.training import held_out, notes
@@ -35,7 +36,7 @@ def fit_system(offered: Background, given_ubm: Gmm | None = None) -> System:
 
 
 def adapt_system(system: System, offered: Background) -> System:
-    """The back ends stay as they are. Cohorts and calibration come from these speakers alone."""
+    """The back ends stay as they are. Cohorts and calibration come from these speakers."""
     if not held_out.plan_folds(offered.labels):
         raise SpkgmmError(f"adapting needs {notes.CALIBRATION_NEEDS}; add some")
     used = offered.within_memory([stream.back_end.statistics for stream in system.streams])
@@ -45,7 +46,9 @@ def adapt_system(system: System, offered: Background) -> System:
     )
     remarks = (*system.notes[:1], notes.on_adaptation(offered.labels))
     adapted = System(offered.config, system.dims, streams, None, remarks, digests)
-    return calibrated(adapted, used, partial(_refit_cohort, system), _ADAPTATION_ROUNDS)
+    adapted = calibrated(adapted, used, partial(_refit_cohort, system), _ADAPTATION_ROUNDS)
+    margin = system.reliability.margin if system.reliability else 0.0
+    return replace(adapted, reliability=adapted.reliability and adapted.reliability.widened(margin))
 
 
 def _fit_stream(background: Background, index: int, ubm: Gmm | None) -> Stream:
@@ -71,7 +74,15 @@ def _ubm(
 def _refit_cohort(system: System, background: Background, index: int) -> Stream:
     back_end, heard = system.streams[index].back_end, background.for_fitting(index)
     statistics = heard.statistics(index, back_end.statistics)
-    return with_cohort(back_end, background.config.cohort, statistics, heard.labels)
+    options, earlier = background.config.cohort, system.streams[index].cohort
+    if (
+        earlier and options.method == "adaptive-s"
+    ):  # which picks the closest, so old voices can stay
+        return Stream(
+            back_end,
+            adapt_cohort(replace(earlier, options=options), back_end, statistics, heard.labels),
+        )
+    return with_cohort(back_end, options, statistics, heard.labels)
 
 
 def _digests(background: Background) -> Ints:
