@@ -29,7 +29,7 @@ def test_kaldi(tmp_path):
 @needs_speech
 def test_adding_an4(tmp_path):
     (tmp_path / "an4").symlink_to(AN4)
-    follow("corpora.md", tmp_path)
+    follow("corpora.md", tmp_path, SPKGMM_MODEL="none")
     assert "84 speakers" in (tmp_path / "work/exp/report.html").read_text(encoding="utf-8")
 
 

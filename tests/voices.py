@@ -31,7 +31,7 @@ def speak(speaker, language="aaa", take=0, syllables=8):
     return samples + rng.normal(0, 3e-4, len(samples))
 
 
-def write_data(folder, speakers, takes, languages=("aaa", "bbb")):
+def write_data(folder, speakers, takes, languages=("aaa", "bbb"), channel=np.asarray):
     """A data directory with its audio beside it. Ids are like `s03-aaa-1`."""
     (folder / "wav").mkdir(parents=True)
     tables = {"wav.scp": {}, "utt2spk": {}, "utt2lang": {}}
@@ -40,7 +40,7 @@ def write_data(folder, speakers, takes, languages=("aaa", "bbb")):
             for take in takes:
                 utt = f"s{speaker:02}-{language}-{take}"
                 path = folder / "wav" / f"{utt}.wav"
-                soundfile.write(path, speak(speaker, language, take), RATE)
+                soundfile.write(path, channel(speak(speaker, language, take)), RATE)
                 for table, value in zip(tables.values(), (path, utt[:3], language), strict=True):
                     table[utt] = value
     tables["spk2utt"] = {

@@ -187,3 +187,14 @@ def test_map_means_match_the_closed_form_for_one_gaussian():
     ubm = Gmm(np.ones(1), np.array([[1.0, -1.0]]), np.ones((1, 2)))
     adapted = ubm.adapted_means(*ubm.deviations(frames), relevance=16)
     assert_allclose(adapted, 0.75 * frames.mean(axis=0) + 0.25 * ubm.means, atol=1e-5)
+
+
+def test_aligned_components_ignore_the_other_columns_but_learn_their_means():
+    rng = np.random.default_rng(0)
+    sound, speaker = rng.integers(2, size=(2, 4000))
+    frames = rng.normal(size=(4000, 3)) + np.column_stack([50 * speaker, 3 * sound, 10 * sound])
+    gmm = fit_gmm(frames, EmOptions(2, aligned_by=(-1,)))
+    means = gmm.means[gmm.means[:, 2].argsort()]
+    np.testing.assert_allclose(means, [[25, 0, 0], [25, 3, 10]], atol=1.2)
+    shifted = gmm.log_likelihoods(frames + np.array([9, 9, 0]))
+    np.testing.assert_allclose(shifted, gmm.log_likelihoods(frames), atol=1e-4)

@@ -16,7 +16,8 @@ LANGUAGES = {
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is missing")
 @pytest.mark.parametrize("recipe", LANGUAGES)
-def test_a_recipe_reaches_its_report_and_a_rerun_agrees(tmp_path, recipe):
+def test_a_recipe_reaches_its_report_and_a_rerun_agrees(tmp_path, recipe, monkeypatch):
+    monkeypatch.setenv("SPKGMM_MODEL", "none")
     command = (ROOT / "egs" / recipe / "run.sh", "--work-dir", "my work")
     run(*command, cwd=tmp_path)
 

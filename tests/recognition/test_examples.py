@@ -18,6 +18,12 @@ def test_the_commands(recordings):
     assert list(dict.fromkeys(named)) == ["Zoë_Ng", "Ben", "speaker1", "speaker2"]
 
 
+def test_the_readme(recordings):
+    lines = follow("README.md", recordings).splitlines()
+    assert lines[0].startswith("accept")
+    assert lines[-1] == "Zoë Ng"
+
+
 def test_python(recordings, toy):
     for name in ("background", "enroll", "test"):
         shutil.copytree(getattr(toy, name), recordings / "data" / name)
