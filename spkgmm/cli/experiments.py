@@ -92,11 +92,12 @@ def experiment(args: argparse.Namespace) -> None:
     plan = read_plan(
         args.config, full=args.full, only=tuple(args.only), outside=outside, has_vad=has_vad
     )
+    is_taken = args.data.resolve() == (args.exp / "data").resolve()
     runner = Runner(
         plan,
         args.data,
         args.exp,
-        lists=args.lists or args.exp / "data",
+        lists=args.lists or args.exp / ("lists" if is_taken else "data"),
         background=args.background,
         skip_bad=args.skip_bad,
         common_trials=args.common_trials,

@@ -18,7 +18,7 @@ from spkgmm.systems.config import SystemConfig, preset_names
 BUILT_IN = Path(__file__).with_name("default.toml")
 SESSIONS = "sessions"  # the protocol that goes with every analysis of mismatch
 _TAKEN_NAMES = {  # by other folders, beside those that systems and protocols name
-    *("conf", "data", "selection", "findings", "report", "skipped"),
+    *("conf", "data", "lists", "selection", "findings", "report", "skipped"),
     *("background", "enroll", "test", "trials", "system", "models", "scores", "log"),
 }
 _SECTIONS = ("protocols", "experiments", "systems")

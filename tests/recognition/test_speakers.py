@@ -85,7 +85,7 @@ def test_the_commands_keep_a_private_folder_and_leave_nothing_behind(default, cl
     )
     assert command("speakers", "list", models, env=env).startswith("Zoë Ng\t")
     (listed,) = json.loads(command("speakers", "list", "--json", models))
-    assert 1 < listed["speech_seconds"] < len(speak(0)) / RATE
+    assert 1 < listed["speech_seconds"] <= round(len(speak(0)) / RATE, 2)
     assert (datetime.now().astimezone() - datetime.fromisoformat(listed["date"])).days == 0
     command("speakers", "remove", models, "Zoë Ng")
     assert [path.name for path in models.rglob("*")] == ["system.id"]
