@@ -57,7 +57,9 @@ def bars(canvas: Canvas, findings: Findings, metric: str, conditions: Sequence[s
             axes.barh(place, row.value, 0.9, color=colour)
             axes.plot([row.low or 0, row.high or 0], [place, place], color=INK, linewidth=1)
             value = f"{row.value:.1f}{chance_mark(findings, row)}"
-            axes.text(-0.015 * top, place, value, ha="right", va="center", color=colour, weight=700)
+            axes.text(
+                -0.015 * top, place, value, ha="right", va="center", color=colour, weight="bold"
+            )
         axes.set_xticks([tick for tick in axes.get_xticks() if 0 <= tick <= top])
         axes.set(xlim=(-0.14 * top, 1.03 * top), ylim=(line, 0), yticks=[])
         axes.spines[["bottom", "left"]].set_visible(False)

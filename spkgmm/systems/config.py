@@ -24,6 +24,7 @@ class StreamConfig:
     front_end: FrontEnd
     back_end: AnySettings
     weight: float = 1.0  # in the fusion, until calibration adjusts it
+    uses_cohort: bool = True
 
     def __post_init__(self) -> None:
         if not 0 < self.weight < 1e6:
@@ -79,6 +80,9 @@ class SystemConfig:
             self.streams.values(),
             key=lambda each: (each.is_foreign_embedding, each.front_end.network is not None),
         ).front_end
+
+    def cohort_of(self, stream: int) -> CohortOptions:
+        return self.cohort if list(self.streams.values())[stream].uses_cohort else CohortOptions()
 
     @property
     def sounds_stream(self) -> int | None:

@@ -55,7 +55,7 @@ def _fit_stream(background: Background, index: int, ubm: Gmm | None) -> Stream:
     settings, heard = background.config.back_ends[index], background.for_fitting(index)
     statistics = heard.statistics(index, partial(settings.statistics, ubm))
     back_end = settings.fit(ubm, statistics, heard.labels)
-    return with_cohort(back_end, background.config.cohort, statistics, heard.labels)
+    return with_cohort(back_end, background.config.cohort_of(index), statistics, heard.labels)
 
 
 def _fit_with_own_ubm(given_ubm: Gmm | None, background: Background, index: int) -> Stream:
@@ -74,7 +74,7 @@ def _ubm(
 def _refit_cohort(system: System, background: Background, index: int) -> Stream:
     back_end, heard = system.streams[index].back_end, background.for_fitting(index)
     statistics = heard.statistics(index, back_end.statistics)
-    options, earlier = background.config.cohort, system.streams[index].cohort
+    options, earlier = background.config.cohort_of(index), system.streams[index].cohort
     if (
         earlier and options.method == "adaptive-s"
     ):  # which picks the closest, so old voices can stay

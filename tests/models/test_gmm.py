@@ -84,7 +84,9 @@ def test_likelihoods_and_one_pass_match_kaldi(tmp_path, monkeypatch):
     run("gmm-global-est", "start", "acc", "next")
     assert_allclose(gmm.log_likelihoods(frames), dict(read_arrays("ark:likes"))["utt"], atol=1e-3)
     ours = maximise(gmm, gmm.statistics(frames), variance_floor(frames))
-    for found, expected in zip(vars(ours).values(), read_gmm("next"), strict=True):
+    for found, expected in zip(
+        (ours.weights, ours.means, ours.covariances), read_gmm("next"), strict=True
+    ):
         assert_allclose(found, expected, atol=1e-4)
 
 

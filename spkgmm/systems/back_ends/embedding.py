@@ -5,10 +5,11 @@ from typing import ClassVar
 
 from spkgmm.arrays import Arrays, Floats
 from spkgmm.models.gmm import Gmm
+from spkgmm.models.projections import class_means, within_class
 from spkgmm.systems.back_ends import base
 from spkgmm.systems.back_ends.cosine import Cosine
 from spkgmm.systems.back_ends.vectors import VectorScorer, VectorScoring
-from spkgmm.systems.labels import Labels
+from spkgmm.systems.labels import Labels, classes
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ class Embedding(base.VectorBackEnd):
 class EmbeddingSettings(base.Settings):
     kind: ClassVar[str] = "embedding"
     scoring: VectorScoring = field(default_factory=VectorScoring)
+    language_weight: float = 0.0
 
     def fit(self, ubm: Gmm | None, statistics: base.Statistics, labels: Labels) -> Embedding:
-        return Embedding(self.scoring.fit(Cosine().embed(statistics), labels.voices))
+        vectors, cells = Cosine().embed(statistics), classes(labels.voices, labels.languages)
+        shifts = class_means(within_class(vectors, labels.voices), cells)[cells]
+        return Embedding(self.scoring.fit(vectors + self.language_weight * shifts, labels.voices))
