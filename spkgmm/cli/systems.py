@@ -19,7 +19,7 @@ def register(commands: Commands) -> None:
         dest="preset",
         default="default",
         metavar="NAME",
-        help="a preset, such as gmm-ubm, or a TOML file (default: the most accurate)",
+        help="a preset, such as gmm-ubm, or a TOML file (default: %(default)s)",
     )
     _add_settings(parser)
     parser.add_argument("--ubm", metavar="FILE", help="use this Kaldi GMM as the UBM")
