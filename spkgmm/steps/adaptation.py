@@ -27,7 +27,7 @@ def adapt(
     """Returns the new system's notes."""
     system, data = store.load_system(system_folder), read_data(data_folder, channel)
     config = replace(system.config, calibrate=True)
-    inputs = chain(data.inputs(), store.system_files(system_folder))
+    inputs = chain(data.inputs(), [system_folder], store.system_files(system_folder))
     with write_system(folder, inputs) as new, scratch_for(folder) as work:
         background = read_background(config, data, work, skip_bad=skip_bad)
         system.check_dims(background.frames.dims)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from spkgmm.arrays import Arrays, Floats, Ints
+from spkgmm.arrays import Arrays, Floats
 from spkgmm.errors import SpkgmmError
 from spkgmm.systems.back_ends import base
 from spkgmm.systems.labels import Labels, classes, evenly, groups
@@ -72,22 +72,20 @@ def fit_cohort(
     return Cohort(options, base.stack(models), back_end.probes(base.take(statistics, sampled)))
 
 
-def adapt_cohort(
-    earlier: Cohort, back_end: base.BackEnd, statistics: base.Statistics, labels: Labels
+def with_floors(
+    cohort: Cohort, back_end: base.BackEnd, statistics: base.Statistics, labels: Labels
 ) -> Cohort:
-    """Add a few speakers who were recorded in a new way.
+    """For a cohort of a few speakers who were recorded otherwise than the background.
 
-    That way raises everyone's scores, but the cohort shows it only for voices like its own, and
-    ten speakers may all be of one sex. So nobody's moments may be less than theirs typically are.
+    That raises everyone's scores, but the cohort shows it only for voices like its own, and ten
+    speakers may all be of one sex. So nobody's moments may be less than theirs typically are.
     """
-
-    def joined(rows: Ints, options: CohortOptions) -> Cohort:
-        added = fit_cohort(options, back_end, base.take(statistics, rows), labels.take(rows))
-        probes = _joined(added.probes, earlier.probes) if added.probes and earlier.probes else None
-        return Cohort(options, _joined(added.models, earlier.models), probes)
-
-    options, in_half = earlier.options, classes(labels.speakers) % 2 == 0
-    half = joined(np.flatnonzero(in_half), replace(options, closest=max(2, options.closest // 2)))
+    in_half = classes(labels.speakers) % 2 == 0
+    options, rows = (
+        replace(cohort.options, closest=max(2, cohort.options.closest // 2)),
+        np.flatnonzero(in_half),
+    )
+    half = fit_cohort(options, back_end, base.take(statistics, rows), labels.take(rows))
     others = np.flatnonzero(~in_half & labels.is_original)
     models = [
         back_end.enroll(base.take(statistics, others[each]), list(labels.languages[others[each]]))
@@ -96,8 +94,4 @@ def adapt_cohort(
     of_models = [half.model_moments(back_end, model) for model in models]
     of_tests = half.test_moments(back_end, back_end.probes(base.take(statistics, others)))
     floors = np.stack([np.median(of_models, axis=0), np.median(of_tests, axis=0)])
-    return replace(joined(np.arange(len(labels)), options), floors=floors)
-
-
-def _joined(first: Arrays, second: Arrays) -> Arrays:
-    return {name: np.concatenate([first[name], second[name]]) for name in first}
+    return replace(cohort, floors=floors)

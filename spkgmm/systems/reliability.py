@@ -20,7 +20,7 @@ RATES = np.geomspace(1e-5, 1, 101)  # of false accepts
 _PER_SHARED_NOVELTY = 3.2
 _PER_UNFAMILIAR_NAT = 40.0
 _FOR_ONE_NOVEL_SIDE = 3.0
-_EXPLAINED_BY_NOVELTY = 0.3  # nats a frame: an unusual voice makes even known words sound odd
+_EXPLAINED_BY_NOVELTY = 0.4  # nats a frame: an unusual voice makes even known words sound odd
 _NOVELTY_OF_FEW, _UNFAMILIARITY_OF_FEW = 1.0, 0.6
 
 _UNFAMILIAR = (

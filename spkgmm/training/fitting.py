@@ -9,7 +9,7 @@ import numpy as np
 from spkgmm.arrays import Ints
 from spkgmm.errors import SpkgmmError
 from spkgmm.models.gmm import Gmm
-from spkgmm.systems.cohort import adapt_cohort
+from spkgmm.systems.cohort import with_floors
 from spkgmm.systems.stream import Stream, with_cohort
 from spkgmm.systems.system import System
 from spkgmm.training import held_out, notes
@@ -74,15 +74,9 @@ def _ubm(
 def _refit_cohort(system: System, background: Background, index: int) -> Stream:
     back_end, heard = system.streams[index].back_end, background.for_fitting(index)
     statistics = heard.statistics(index, back_end.statistics)
-    options, earlier = background.config.cohort_of(index), system.streams[index].cohort
-    if (
-        earlier and options.method == "adaptive-s"
-    ):  # which picks the closest, so old voices can stay
-        return Stream(
-            back_end,
-            adapt_cohort(replace(earlier, options=options), back_end, statistics, heard.labels),
-        )
-    return with_cohort(back_end, options, statistics, heard.labels)
+    stream = with_cohort(back_end, background.config.cohort_of(index), statistics, heard.labels)
+    cohort = stream.cohort and with_floors(stream.cohort, back_end, statistics, heard.labels)
+    return Stream(back_end, cohort)
 
 
 def _digests(background: Background) -> Ints:

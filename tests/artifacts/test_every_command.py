@@ -39,7 +39,7 @@ WRITERS = {
     f"train --system gmm-ubm {SMALL} data OUT": DATA,
     "train --system gmm-ubm --ubm ubm data OUT": "ubm",
     "train --system system.toml data OUT": "system.toml",
-    "adapt system test OUT": f"system {TEST}",
+    "adapt system crowd OUT": "system crowd crowd/wav/s10-aaa-0.wav",
     "enroll system data OUT": f"system {DATA}",
     f"speakers add system OUT ana {AUDIO}": f"system {AUDIO}",
     "score system models test trials OUT": f"system models {TEST} trials",
@@ -77,6 +77,7 @@ def inputs(tmp_path_factory):
         for corpus, data, takes in (("corpus", "data", range(2)), ("others", "test", range(2, 4))):
             write_data(Path(corpus), range(4), takes)
             command(f"copy {corpus} {data}")
+        write_data(Path("crowd"), range(10, 18), range(2), ["aaa"])
         Path("sheet").mkdir()
         Path("sheet/list.csv").write_text("path,speaker\nwav/s00-aaa-0.wav,ana\n")
         Path("pairs").write_text("s00-aaa-2 s01-aaa-2\n")
