@@ -19,7 +19,7 @@ RATES = np.geomspace(1e-5, 1, 101)  # of false accepts
 # Margins in nats, which cover how far strangers' scores rose between the benchmarks' corpora.
 _PER_SHARED_NOVELTY = 3.2
 _PER_UNFAMILIAR_NAT = 40.0
-_FOR_ONE_NOVEL_SIDE = 3.0
+_FOR_ONE_NOVEL_SIDE = 2.0
 _EXPLAINED_BY_NOVELTY = 0.4  # nats a frame: an unusual voice makes even known words sound odd
 _NOVELTY_OF_FEW, _UNFAMILIARITY_OF_FEW = 1.0, 0.6
 
@@ -45,7 +45,7 @@ class KnownConditions:
     centre: Floats  # (F,)
     whitening: Floats  # (F, F)
     shared_limit: float = 0.0  # few held-out speakers' enrolments and tests shared more novelty
-    own_limit: float = 0.0  # and few of their recordings had more alone
+    own_limit: float = 0.0  # and hardly any of their recordings had this much alone
 
     def novelty(self, first: Floats, second: Floats) -> Floats:
         """How far two recordings (..., F) depart from the background in the same direction."""
@@ -87,9 +87,10 @@ class Reliability:
 
     def doubt(self, claim: Claim, lead: float, *, by_prior: bool) -> str | None:
         """Why a score that is `lead` above the threshold decides nothing, and the remedy."""
+        if self._has_novel_side(claim) and abs(lead) < _FOR_ONE_NOVEL_SIDE:
+            return _NOVEL_CONDITIONS
         if lead <= 0:
-            is_unsafe = self._has_novel_side(claim) and lead > -_FOR_ONE_NOVEL_SIDE
-            return _NOVEL_CONDITIONS if is_unsafe else None
+            return None
         novelty = deficit = 0.0
         if known := self.conditions:
             novelty = max(float(known.novelty(claim.enrolment, claim.test)) - known.shared_limit, 0)

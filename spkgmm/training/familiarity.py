@@ -16,6 +16,7 @@ from spkgmm.training.held_out import FOLDS, Fold
 _WITHIN_SPEAKER_SHARE = 0.5
 _DIAGONAL_SHARE = 0.1
 _NOVEL_SHARE = 0.02  # of held-out claims
+_FAR_BEYOND = 2  # one side alone misleads less than two, so it must be this much more novel
 _UNFAMILIAR_SHARE = 0.04
 _SEGMENTS_FOR_SOUNDS = 1000
 
@@ -29,11 +30,11 @@ def known_conditions(labels: Labels, folds: Sequence[Fold]) -> KnownConditions |
         enrolled = fold.enrolment_averages(labels.conditions, labels)
         tested = labels.conditions[fold.tests]
         shared.append(known.novelty(enrolled[:, None], tested)[fold.is_target & fold.is_typical])
-        own.append(known.novelty(tested, tested)[~labels.cropped[fold.tests]])
+        own.append(known.novelty(tested, tested)[labels.is_original[fold.tests]])
     return replace(
         _fit_conditions(labels),
         shared_limit=_quantile(shared, 1 - _NOVEL_SHARE),
-        own_limit=_quantile(own, 1 - _NOVEL_SHARE),
+        own_limit=_FAR_BEYOND * _quantile(own, 1 - _NOVEL_SHARE),
     )
 
 

@@ -7,6 +7,7 @@ from voices import RATE, speak, write_data
 
 import spkgmm
 from spkgmm.systems.calibration import Trials, fit_calibration
+from spkgmm.systems.reliability import Claim, KnownConditions, Reliability
 from spkgmm.systems.store import load_system
 
 
@@ -76,3 +77,11 @@ def test_a_narrow_background_narrows_the_wide_stream(default):
 
 def test_the_built_in_system_keeps_the_identity_that_its_models_name():
     assert load_system("pretrained").identity == "36ee3ab4f3e646f340907d04"
+
+
+@pytest.mark.parametrize(("lead", "is_doubted"), [(-3, False), (-1, True), (1, True), (3, False)])
+def test_one_novel_side_leaves_close_scores_undecided(lead, is_doubted):
+    known = KnownConditions(np.zeros(2), np.eye(2), shared_limit=1, own_limit=4)
+    reliability = Reliability(np.zeros(101), 0.01, 0.0, known, None)
+    claim = Claim(np.zeros(2), np.array([3.0, 0]), 0.0)
+    assert bool(reliability.doubt(claim, lead, by_prior=True)) == is_doubted
